@@ -1,0 +1,29 @@
+name: rfclass
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - gnuradio-core
+  - gnuradio-uhd
+  - gnuradio-zeromq
+  - gnuradio-soapy
+  - gnuradio-grc
+  - gnuradio-qtgui
+  - pytorch-cpu
+  - numpy
+  - scipy
+  - scikit-learn
+  - safetensors
+  - pysoundfile
+  - h5py
+  - pyzmq
+  - typer
+  - rich
+  - matplotlib-base
+  - jinja2
+  - threadpoolctl
+  - distributed
+  - pyqtgraph
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pip

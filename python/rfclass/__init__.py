@@ -1,0 +1,1 @@
+"""Tell what is on the air and which device sent it."""

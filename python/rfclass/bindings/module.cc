@@ -1,0 +1,3 @@
+#include <pybind11/pybind11.h>
+
+PYBIND11_MODULE(_native, module) { module.doc() = "The hot kernels of gr-rfclass."; }

@@ -1,0 +1,1 @@
+"""Thin GNU Radio blocks over the pipeline, and the radio set-up."""

@@ -1,0 +1,1 @@
+"""One small file a command. Heavy imports wait until a command runs."""

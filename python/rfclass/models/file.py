@@ -1,0 +1,115 @@
+"""The model file: a TorchScript archive with a card and safetensors as extra files.
+
+Opening one of ours takes zipfile and safetensors alone: it imports no torch, unpickles
+nothing and runs no code from the file.
+"""
+
+import warnings
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import safetensors.numpy
+
+from ..errors import RfclassError
+from ..files import replacing
+from .card import Card, Conditioning
+
+if TYPE_CHECKING:
+    import torch
+
+SHIPPED_MODEL = Path(__file__).with_name("subghz.pt")
+CARD, WEIGHTS, COMPILED = "card.json", "weights.safetensors", "compiled.safetensors"
+MAX_MEMBER_BYTES = {CARD: 1 << 26, WEIGHTS: 1 << 31, COMPILED: 1 << 31}
+
+Tensors = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    weights: Tensors = field(default_factory=dict, repr=False)  # the network's state_dict
+    # The same network folded for the native engine, so that running it needs no torch.
+    compiled: Tensors = field(default_factory=dict, repr=False)
+    path: Path | None = None
+
+    @classmethod
+    def of(cls, card: Card, network: "torch.nn.Module", compiled: Tensors | None = None) -> "Model":
+        state = network.state_dict()
+        weights = {name: value.cpu().numpy().copy() for name, value in state.items()}
+        return cls(card, weights, compiled or {})
+
+
+def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> None:
+    """Write `model`, with `network` as its TorchScript. An earlier file survives a failure."""
+    import torch
+
+    extra_files = {
+        CARD: model.card.to_json().encode(),
+        WEIGHTS: safetensors.numpy.save(model.weights),
+        COMPILED: safetensors.numpy.save(model.compiled),
+    }
+    with warnings.catch_warnings(), replacing(path) as scratch, scratch.open("wb") as stream:
+        warnings.simplefilter("ignore")  # torch announces TorchScript's retirement
+        torch.jit.save(torch.jit.script(network.cpu().eval()), stream, extra_files)
+
+
+def load_model(
+    path: str | Path | Model | None = None,
+    *,
+    labels: Sequence[str] | None = None,
+    window: int | None = None,
+    stride: int | None = None,
+) -> Model:
+    """Open a model file; with no path, the shipped technology model.
+
+    A TorchScript or ONNX file from elsewhere has no card, so it needs `labels` and `window`.
+    """
+    if isinstance(path, Model):
+        return path
+    file = Path(path or SHIPPED_MODEL).expanduser()
+    if not file.is_file():
+        raise RfclassError(f"{file}: no such model file; check the path or run `rfclass train`")
+    try:
+        members = {} if file.suffix.lower() == ".onnx" else _extra_files(file)
+        if CARD not in members:
+            return Model(_foreign_card(file, labels, window, stride), path=file)
+        weights, compiled = (safetensors.numpy.load(members[name]) for name in (WEIGHTS, COMPILED))
+        return Model(Card.from_json(members[CARD]), weights, compiled, file)
+    except RfclassError as error:
+        raise RfclassError(f"{file}: {error}") from error
+    except Exception as error:  # zipfile, json and safetensors each have their own
+        raise RfclassError(
+            f"{file}: damaged, or not a model file ({error}); copy or train it again"
+        ) from error
+
+
+def _extra_files(file: Path) -> dict[str, bytes]:
+    found = {}
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
+            name = member.filename.partition("/extra/")[2]
+            if name in MAX_MEMBER_BYTES:
+                if member.file_size > MAX_MEMBER_BYTES[name]:
+                    raise RfclassError(f"its {name} is over {MAX_MEMBER_BYTES[name]} bytes")
+                found[name] = archive.read(member)
+    return found
+
+
+def _foreign_card(
+    file: Path, labels: Sequence[str] | None, window: int | None, stride: int | None
+) -> Card:
+    if not labels or not window:
+        raise RfclassError("it has no rfclass card; give its labels and window")
+    return Card(
+        kind="window",
+        architecture="onnx" if file.suffix.lower() == ".onnx" else "torchscript",
+        labels=tuple(labels),
+        name=file.stem,
+        window=window,
+        stride=stride or 1,
+        conditioning=Conditioning(remove_dc=False, level=False),  # it gets the samples as received
+    )

@@ -1,0 +1,1 @@
+"""Streaming stages on plain arrays, shared by blocks, commands and training."""

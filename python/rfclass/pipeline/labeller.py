@@ -1,0 +1,47 @@
+"""What every kind of model offers the pipeline."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..arrays import Samples
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run a model. None of this is part of the model."""
+
+    engine: str = "auto"
+    threads: int = 1
+    device: str = "cpu"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A labelled transmission, in the labeller's own sample numbers and relative to 0 Hz.
+
+    Each transmission is found twice: once as soon as it has a label, then `final` at its end.
+    """
+
+    final: bool
+    label: str
+    confidence: float
+    start: int
+    stop: int
+    decided_at: int  # the last sample that the decision needed, however the stream was cut
+    lower_edge: float
+    upper_edge: float
+    snr_db: float  # signal power over the noise in 125 kHz
+
+
+class Labeller(Protocol):
+    """Turns one unbroken stream into findings, the same for any cutting into chunks."""
+
+    threshold: float  # starts as the card's, and may be changed between calls
+
+    def push(self, samples: Samples) -> list[Finding]:
+        """Take the next samples, which are finite. They may be overwritten after the call."""
+        ...
+
+    def finish(self) -> list[Finding]:
+        """End the stream and close what is open. The next push starts a new one, at sample 0."""
+        ...

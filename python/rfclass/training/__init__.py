@@ -1,0 +1,1 @@
+"""Splits, trainers, evaluation and the study."""

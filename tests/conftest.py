@@ -1,0 +1,39 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_recordings():
+    """The folder of real captures, which are not ours to ship."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "recordings"
+    if not folder.is_dir():
+        pytest.skip("no ../shared/recordings")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command; it must exit as expected, and never with a traceback."""
+
+    def run(*arguments, fails=False, **options):
+        command = [Path(sys.executable).with_name("rfclass"), *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, **options)
+        assert "Traceback" not in result.stderr, result.stderr
+        assert (result.returncode != 0) == fails, result.stderr
+        return result
+
+    return run
