@@ -1,0 +1,27 @@
+"""On-off keying, as remote controls and weather sensors send it."""
+
+import numpy as np
+
+from .waveform import Waveform, manchester, symbol_clock
+
+# The chips that stand for a 0 and for a 1.
+PULSE_CODES = {"width": ([1, 0, 0], [1, 1, 0]), "position": ([1, 0, 0], [1, 0, 0, 0, 0])}
+CODINGS = ("manchester", *PULSE_CODES)
+PREAMBLE = (1, 0) * 8
+EDGE_CHIPS = 0.05
+
+
+def ook(
+    sample_rate: float, bits: np.ndarray, chip_rate: float, coding: str = "manchester"
+) -> Waveform:
+    """A preamble, then `bits` in one of CODINGS. It starts and ends with a pulse."""
+    if coding == "manchester":
+        data = manchester(bits)
+    else:
+        data = np.concatenate([PULSE_CODES[coding][bit] for bit in bits])
+    chips = np.concatenate([[0], PREAMBLE, data, [1, 0]]).astype(np.float32)
+    clock = symbol_clock(len(chips) - 2 + EDGE_CHIPS, chip_rate, sample_rate)
+    index = clock.astype(np.intp)
+    envelope = chips[index] + np.diff(chips)[index] * np.minimum((clock - index) / EDGE_CHIPS, 1)
+    description = f"OOK, {coding}, {chip_rate:.0f} chips/s"
+    return Waveform(envelope.astype(np.complex64), 4 * chip_rate, description=description)
