@@ -1,0 +1,160 @@
+"""What gr-rfclass is timed against, and seeded models to time it on."""
+
+import io
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from gnuradio.rfclass.models.card import Card
+from gnuradio.rfclass.models.compiled import compile_network
+from gnuradio.rfclass.models.file import Model, load_model, save_model
+from gnuradio.rfclass.models.networks import build_network, load_network
+from gnuradio.rfclass.models.paper import ComplexLayer, PaperNetwork, RealLayer
+from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW, PAPER_WINDOW
+from torch import Tensor, nn
+
+BATCHES = (16, 32, 64, 128, 256, 512, 1024)
+TRIAL_SECONDS = 0.08
+WARM_UP_CALLS = 3  # TorchScript optimises a graph during its first calls
+
+
+def random_model(
+    path: Path,
+    architecture: str = "cvnn",
+    classes: int = 20,
+    *,
+    window: int | None = None,
+    stride: int | None = None,
+    sample_rate: float | None = 1e6,
+    seed: int = 0,
+    **settings: str | None,
+) -> Model:
+    """Write and open a model with random weights. `settings` are `input` and `ablation`."""
+    snapshots = architecture == EWINE
+    window = window or (EWINE_WINDOW if snapshots else PAPER_WINDOW)
+    card = Card(
+        kind="window",
+        architecture=architecture,
+        labels=tuple(f"device{number}" for number in range(classes)),
+        name=path.stem,
+        sample_rate=sample_rate,
+        window=window,
+        stride=stride or (window if snapshots else 1),
+        settings=settings,
+    )
+    with torch.random.fork_rng(), torch.no_grad():
+        torch.manual_seed(seed)
+        network = build_network(card)
+        for name, value in network.named_parameters():
+            if ".norm." in name:
+                value.add_(0.2 * torch.randn_like(value))
+        network(torch.randn(8, 2, window))  # moves the batch norms' statistics off their start
+    save_model(path, Model.of(card, network.eval(), compile_network(network)), network)
+    return load_model(path)
+
+
+def noise(count: int, seed: int = 0) -> np.ndarray:
+    """Complex white noise of unit power."""
+    parts = np.random.default_rng(seed).standard_normal(2 * count, np.float32)
+    return (parts * np.float32(0.5**0.5)).view(np.complex64)
+
+
+class Folded(nn.Module):
+    """A paper network as a careful user would deploy it: two real convolutions, norms folded in."""
+
+    def __init__(self, network: PaperNetwork) -> None:
+        super().__init__()
+        plain = not network.representation.polar and bool(network.representation.kept.all())
+        self.representation = nn.Identity() if plain else network.representation
+        self.first = _folded_convolution(network.first, network.stride)
+        self.second = _folded_convolution(network.second, network.stride)
+        self.channels, self.classes = network.input_channels, network.classes
+
+    def forward(self, windows: Tensor) -> Tensor:
+        signal = self.representation(windows).reshape(-1, self.channels, windows.shape[2])
+        signal = self.second(self.first(signal).relu_()).relu_()
+        return signal.reshape(windows.shape[0], -1, self.classes, signal.shape[2]).mean((1, 3))
+
+
+def _folded_convolution(layer: ComplexLayer | RealLayer, stride: int) -> nn.Conv1d:
+    matrix, offset = layer.affine()
+    weight = layer.filters.real_weight() if isinstance(layer, ComplexLayer) else layer.taps()
+    by_part = weight.unflatten(0, (matrix.shape[1], -1))
+    convolution = nn.Conv1d(weight.shape[1], weight.shape[0], weight.shape[2], stride)
+    convolution.weight.data = torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1)
+    convolution.bias.data = offset.t().flatten()
+    return convolution
+
+
+def deployed(model: Model) -> nn.Module:
+    network = load_network(model)
+    return (Folded(network) if isinstance(network, PaperNetwork) else network).eval()
+
+
+def torchscript_peers(model: Model) -> list[Callable[[np.ndarray], object]]:
+    """Folded and frozen TorchScript, with and without torch's own inference passes."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        frozen, other = (torch.jit.freeze(torch.jit.script(deployed(model))) for _ in range(2))
+        scripts = frozen, torch.jit.optimize_for_inference(other)
+    return [lambda batch, script=script: script(torch.from_numpy(batch)) for script in scripts]
+
+
+def onnx_peer(model: Model) -> Callable[[np.ndarray], object]:
+    import onnxruntime
+
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            deployed(model),
+            (torch.zeros(2, 2, model.card.window),),
+            graph,
+            input_names=["iq"],
+            dynamic_axes={"iq": {0: "batch"}},
+            dynamo=False,
+        )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(graph.getvalue(), options, ["CPUExecutionProvider"])
+    return lambda batch: session.run(None, {"iq": batch})
+
+
+def torchscript_rate(model: Model) -> float:
+    """The baseline, in windows a second on one core: the best form at its best batch."""
+    torch.set_num_threads(1)
+    with torch.inference_mode():
+        return max(_rate_at_best_batch(peer, model) for peer in torchscript_peers(model))
+
+
+def onnx_rate(model: Model) -> float:
+    """ONNX Runtime window by window, in windows a second on one core at its best batch."""
+    return _rate_at_best_batch(onnx_peer(model), model)
+
+
+def best_rate(
+    call: Callable[[], object],
+    items: int,
+    seconds: float = TRIAL_SECONDS,
+    clock: Callable[[], float] = time.process_time,
+) -> float:
+    """Items a second in the quickest of the calls that fit in `seconds`."""
+    quickest, until = float("inf"), clock() + seconds
+    while (began := clock()) < until:
+        call()
+        quickest = min(quickest, clock() - began)
+    return items / quickest
+
+
+def _rate_at_best_batch(peer: Callable[[np.ndarray], object], model: Model) -> float:
+    """The peer gets its windows ready cut and is spared the argmax."""
+    rates = []
+    for size in BATCHES:
+        batch = noise(size * model.card.window).view(np.float32).reshape(size, 2, -1)
+        for _ in range(1 if rates else WARM_UP_CALLS):
+            peer(batch)
+        rates.append(best_rate(lambda batch=batch: peer(batch), size))
+    return max(rates)

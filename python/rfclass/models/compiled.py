@@ -1,0 +1,76 @@
+"""Fold a trained network into the plain arrays that the native engine runs."""
+
+import torch
+from torch import Tensor
+
+from .file import Tensors
+from .paper import ComplexLayer, PaperNetwork, RealLayer
+
+COMPILED_VERSION = 1
+
+
+@torch.no_grad()
+def compile_network(network: torch.nn.Module) -> Tensors:
+    """The folded form of `network` in eval mode; empty if the native engine can't run it."""
+    if not isinstance(network, PaperNetwork):
+        return {}
+    folded = {"version": torch.tensor(COMPILED_VERSION), **_fold_paper_network(network)}
+    return {name: value.cpu().numpy().copy() for name, value in folded.items()}
+
+
+def _fold_paper_network(network: PaperNetwork) -> dict[str, Tensor]:
+    """All three networks as two layers of complex filters, each with a 2x2 map and a ReLU.
+
+    A layer is `taps` [outputs, inputs, length, 2] and `affine` [outputs, 2, 3]: matrix, offset.
+    The score is the sum of both parts over the pooled positions; the mean's factor is folded in.
+    """
+    inputs = torch.diag(network.representation.kept[:, 0])[None]
+    parts = 2
+    if isinstance(network.first, ComplexLayer) or network.input_channels == 1:
+        first, second = _as_complex(network.first), _as_complex(network.second)
+    else:
+        # I and Q go in as two real signals, and each pair of hidden channels is one complex one.
+        inputs = inputs * torch.eye(2, device=inputs.device)[:, :, None]
+        inputs[1] = inputs[1].flip(0)
+        assert isinstance(network.second, RealLayer)
+        first, second, parts = _paired_outputs(network.first), _paired_inputs(network.second), 1
+    return {
+        "polar": torch.tensor(int(network.representation.polar)),
+        "stride": torch.tensor(network.stride),
+        "pooled": torch.tensor(network.pooled),
+        "inputs": inputs,
+        "first.taps": torch.view_as_real(first[0]),
+        "first.affine": first[1],
+        "second.taps": torch.view_as_real(second[0]),
+        "second.affine": second[1] / (parts * network.pooled),
+    }
+
+
+def _as_complex(layer: ComplexLayer | RealLayer) -> tuple[Tensor, Tensor]:
+    """Real filters on I and Q apart are complex filters that have no imaginary part."""
+    matrix, offset = layer.affine()
+    if isinstance(layer, RealLayer):
+        matrix, offset = matrix * torch.eye(2, device=matrix.device), offset.expand(-1, 2)
+    return layer.taps().to(torch.complex64), torch.cat((matrix, offset[..., None]), 2)
+
+
+def _paired_outputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
+    """Output channels 2c and 2c + 1 become the parts of channel c."""
+    scale, offset = layer.affine()
+    matrix = torch.diag_embed(_pairs(scale[:, 0, 0], 0))
+    affine = torch.cat((matrix, _pairs(offset[:, 0], 0)[..., None]), 2)
+    return torch.view_as_complex(_pairs(layer.taps(), 0)), affine
+
+
+def _paired_inputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
+    """a u + b v is the real part of (a - ib)(u + iv); the imaginary part is dropped."""
+    affine = _as_complex(layer)[1]
+    affine[:, 1] = 0
+    return torch.view_as_complex(_pairs(layer.taps(), 1)).conj().resolve_conj(), affine
+
+
+def _pairs(values: Tensor, axis: int) -> Tensor:
+    """Move neighbours along `axis` into a last axis of two; an odd one out is paired with zero."""
+    last = values.movedim(axis, -1)
+    paired = torch.nn.functional.pad(last, (0, last.shape[-1] % 2)).unflatten(-1, (-1, 2))
+    return paired.movedim(-2, axis).contiguous()

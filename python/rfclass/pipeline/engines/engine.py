@@ -1,0 +1,95 @@
+"""What every engine offers, and the part of it that follows from scoring loose windows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Classes, Floats, Samples
+from ...errors import RfclassError
+from ...models.file import Model
+
+BATCH_WINDOWS = 256
+BATCH_SAMPLES = 1 << 16  # caps a batch of long windows, whose activations would leave the cache
+
+
+class Engine(ABC):
+    """Runs a window model on conditioned samples. It keeps nothing from one call to the next.
+
+    Work is done `tile` windows at a time. A whole tile gives the same bits in any call that
+    starts on a multiple of `tile`; the tile that a call cuts short agrees up to rounding.
+    """
+
+    name: str
+
+    def __init__(self, model: Model) -> None:
+        card = model.card
+        self.window, self.stride, self.classes = card.window, card.stride, len(card.labels)
+        self.batch = max(1, min(BATCH_WINDOWS, BATCH_SAMPLES // max(self.window, self.stride)))
+        self.tile = self.batch
+
+    def window_count(self, sample_count: int) -> int:
+        return max(0, (sample_count - self.window) // self.stride + 1)
+
+    def classify(self, samples: Samples) -> Classes:
+        """The best class of every whole window in `samples`."""
+        return _best(self._tile_scores(samples))
+
+    def scores(self, samples: Samples) -> Floats:
+        """[windows, classes], for every whole window in `samples`."""
+        return np.concatenate(
+            [np.empty((0, self.classes), np.float32), *self._tile_scores(samples)]
+        )
+
+    def classify_windows(self, windows: Samples) -> Classes:
+        """The best class of each row of [count, window]."""
+        return _best(self._batch_scores(windows))
+
+    @abstractmethod
+    def score_windows(self, windows: Samples) -> Floats:
+        """[count, window] -> [count, classes], in one batch."""
+
+    def _score_tile(self, samples: Samples) -> Floats:
+        return self.score_windows(sliding_window_view(samples, self.window)[:: self.stride])
+
+    def _tile_scores(self, samples: Samples) -> Iterator[Floats]:
+        span = (self.tile - 1) * self.stride + self.window
+        for first in range(0, self.window_count(len(samples)), self.tile):
+            yield self._score_tile(samples[first * self.stride :][:span])
+
+    def _batch_scores(self, windows: Samples) -> Iterator[Floats]:
+        for first in range(0, len(windows), self.batch):
+            yield self.score_windows(windows[first : first + self.batch])
+
+
+def planes(samples: Samples) -> Floats:
+    """Complex [..., time] as the networks take it: float32 [..., 2, time]."""
+    return np.stack((samples.real, samples.imag), -2).astype(np.float32, copy=False)
+
+
+def check_fit(model: Model, score_windows: Callable[[Samples], Floats]) -> None:
+    """Refuse a model from elsewhere that doesn't take the card's window or give its classes."""
+    card, trial_batch = model.card, 2
+    try:
+        shape = score_windows(np.ones((trial_batch, card.window), np.complex64)).shape
+    except Exception as error:  # each runtime has its own, and the model's code may raise any
+        raise RfclassError(
+            f"{model.path}: it fails on float32 [batch, 2, {card.window}] ({last_line(error)}); "
+            "give the window that it was trained on"
+        ) from error
+    if shape != (trial_batch, len(card.labels)):
+        raise RfclassError(
+            f"{model.path}: it gives scores of shape {list(shape)} for {trial_batch} windows and "
+            f"{len(card.labels)} labels; give one label for each class"
+        )
+
+
+def last_line(error: Exception) -> str:
+    """The cause, without the traceback that a runtime puts before it."""
+    return str(error).strip().rpartition("\n")[2]
+
+
+def _best(scores: Iterable[Floats]) -> Classes:
+    best = [part.argmax(1).astype(np.int16) for part in scores]
+    return np.concatenate([np.empty(0, np.int16), *best])
