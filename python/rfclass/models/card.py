@@ -21,6 +21,9 @@ class Conditioning:
     level: bool = True  # give the carrier unit power, whatever the receiver's gain
     # False for signals that can't be told from noise: then all but digital silence is carrier.
     find_bursts: bool = True
+    # False when the signals have a steady envelope: then a rise in the noise is not one of them.
+    noise_like: bool = True
+    max_pause_s: float = 0.012  # a longer pause ends a transmission
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SI_PREFIXES = {"k": "e3", "K": "e3", "M": "e6", "G": "e9"}
+
+
+def hertz(text: str) -> float:
+    """Read 868100000, 868.1e6 or 868.1M."""
+    text = str(text)
+    value = float(text[:-1] + SI_PREFIXES[text[-1]] if text[-1:] in SI_PREFIXES else text)
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def positive_hertz(text: str) -> float:
+    if (value := hertz(text)) <= 0:
+        raise typer.BadParameter("it must be above 0")
+    return value
+
+
+ModelPath = Annotated[
+    Path | None,
+    typer.Option("--model", "-m", help="Model file. Default: the shipped technology model."),
+]
+Rate = Annotated[
+    float | None,
+    typer.Option(
+        "--rate",
+        parser=positive_hertz,
+        metavar="HZ",
+        help="Sample rate, such as 250k, where the file does not give it.",
+    ),
+]
+Frequency = Annotated[
+    float | None,
+    typer.Option("--freq", parser=hertz, metavar="HZ", help="Centre frequency, such as 868.1M."),
+]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", help="Sample type of raw files: cf32, cs16, cs8, cu8 and others."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Threads = Annotated[
+    int | None, typer.Option("--threads", min=1, max=1024, help="CPU threads. Default: all cores.")
+]
+Device = Annotated[str, typer.Option("--device", help="Where torch runs: cpu or cuda.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of all that is random.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on.")
+]

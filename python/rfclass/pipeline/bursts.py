@@ -1,0 +1,134 @@
+"""Join stretches of carrier into bursts, and measure each burst's band and SNR."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Floats, Samples
+from .noise import BLOCK, FRAME
+
+SNR_BANDWIDTH = 125e3
+MAX_BURST_S = 20.0
+MIN_CARRIER = 4 * BLOCK  # less is an impulse
+MIN_PAUSE = 8 * BLOCK
+FIRST_LOOK_S, MIN_FIRST_LOOK = 0.004, 4096  # this much carrier is enough for a first label
+
+SEGMENT = 256  # samples in one spectrum
+THINNING = 16  # after its first look, a burst is measured on one segment in this many
+TAPER = np.hanning(SEGMENT + 1)[:-1].astype(np.float32)
+BAND_DEPTH = 0.05  # the band is where the spectrum is within 13 dB of its peak
+
+
+@dataclass(frozen=True)
+class Run:
+    """Unbroken carrier. A long one comes in pieces, wherever the stream was cut."""
+
+    start: int
+    stop: int
+    burst_start: int
+
+
+@dataclass(frozen=True)
+class Burst:
+    """Reported once when it has enough carrier for a first label, if ever, and once at its end."""
+
+    start: int
+    stop: int
+    ended: bool
+    lower_edge: float
+    upper_edge: float
+    snr_db: float
+    known_at: int  # the position that settled this report
+
+
+Mark = Run | Burst
+
+
+@dataclass
+class _OpenBurst:
+    start: int
+    stop: int
+    carrier: int = 0
+    noise: float = 0.0
+    energy: float = 0.0
+    unmeasured: int = 0  # the first segment not yet in the spectrum
+    spectrum: np.ndarray = field(default_factory=lambda: np.zeros(SEGMENT))
+
+
+class BurstTracker:
+    def __init__(self, sample_rate: float, max_pause_s: float) -> None:
+        self._rate = sample_rate
+        self._max_pause = max(round(max_pause_s * sample_rate), MIN_PAUSE)
+        self._max_length = math.ceil(MAX_BURST_S * sample_rate / BLOCK) * BLOCK
+        self._first_look = max(int(FIRST_LOOK_S * sample_rate) // BLOCK * BLOCK, MIN_FIRST_LOOK)
+        self._open: _OpenBurst | None = None
+
+    def follow(
+        self, origin: int, samples: Samples, carrier: np.ndarray, powers: Floats, floors: Floats
+    ) -> list[Mark]:
+        """Take whole frames from `origin` on: a verdict and a power a block, a floor a frame."""
+        marks: list[Mark] = []
+        edges = np.flatnonzero(np.diff(carrier, prepend=False, append=False)) * BLOCK + origin
+        for start, stop in edges.reshape(-1, 2).tolist():
+            while start < stop:
+                marks += self._close_if_over(start)
+                burst = self._open = self._open or _OpenBurst(start, start)
+                end = min(stop, burst.start + self._max_length)
+                if to_first_look := max(self._first_look - burst.carrier, 0):
+                    end = min(end, start + to_first_look)
+                burst.noise = burst.noise or float(floors[(start - origin) // FRAME])
+                blocks = slice((start - origin) // BLOCK, (end - origin) // BLOCK)
+                burst.energy += BLOCK * float(powers[blocks].sum(dtype=np.float64))
+                self._add_spectra(burst, origin, samples, start, end)
+                burst.carrier += end - start
+                burst.stop = end
+                marks.append(Run(start, end, burst.start))
+                if end - start == to_first_look:
+                    marks.append(self._report(burst, ended=False, known_at=end - 1))
+                start = end
+        return marks + self._close_if_over(origin + len(samples))
+
+    def finish(self, position: int) -> list[Mark]:
+        return self._close(position)
+
+    def _close_if_over(self, position: int) -> list[Mark]:
+        if burst := self._open:
+            deadline = min(burst.stop + self._max_pause, burst.start + self._max_length - 1)
+            if position > deadline:
+                return self._close(deadline)
+        return []
+
+    def _close(self, known_at: int) -> list[Mark]:
+        burst, self._open = self._open, None
+        if burst is None or burst.carrier < MIN_CARRIER:
+            return []
+        return [self._report(burst, ended=True, known_at=known_at)]
+
+    def _add_spectra(
+        self, burst: _OpenBurst, origin: int, samples: Samples, start: int, stop: int
+    ) -> None:
+        step = 1 if burst.carrier < self._first_look else THINNING
+        first = -(-max(start // SEGMENT, burst.unmeasured) // step) * step
+        burst.unmeasured = -(-stop // SEGMENT)
+        if first < burst.unmeasured:
+            skipped = origin // SEGMENT
+            rows = samples.reshape(-1, SEGMENT)[first - skipped : burst.unmeasured - skipped : step]
+            burst.spectrum += step * np.square(np.abs(np.fft.fft(rows * TAPER)), dtype=float).sum(0)
+
+    def _report(self, burst: _OpenBurst, ended: bool, known_at: int) -> Burst:
+        spectrum = np.fft.fftshift(burst.spectrum)
+        power = burst.energy / burst.carrier
+        baseline = np.partition(spectrum, SEGMENT // 4)[SEGMENT // 4]
+        noise = burst.noise
+        if not 0 < noise < power:  # no idle air yet: take the noise from beside the signal
+            noise = power * baseline / max(spectrum.mean(), 1e-300)
+        level = spectrum.mean() * noise / power
+        band = np.flatnonzero(
+            spectrum >= min(3 * level + BAND_DEPTH * spectrum.max(), spectrum.max())
+        )
+        edges = (band[[0, -1]] + [-0.5, 0.5] - SEGMENT / 2) * self._rate / SEGMENT
+        lower, upper = edges.clip(-self._rate / 2, self._rate / 2).tolist()
+        snr = max(power - noise, 1e-3 * power) / max(noise, 1e-10 * power)
+        snr_db = 10 * math.log10(snr * self._rate / SNR_BANDWIDTH)
+        return Burst(burst.start, burst.stop, ended, lower, upper, snr_db, known_at)

@@ -1,0 +1,89 @@
+"""The one definition of an event. Tags, messages, JSON lines and ZMQ frames all carry it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any
+
+SCHEMA = 1
+
+_COMMON = ("schema", "type", "seq", "topic_seq", "source", "sample_start", "sample_count", "time")
+_LABELLED = ("label", "confidence", "freq_lower_edge", "freq_upper_edge", "snr_db", "model")
+_TOTALS = ("classified", "skipped", "lost", "invalid")
+FIELDS = {
+    "start": (*_COMMON, *_LABELLED),
+    "transmission": (*_COMMON, *_LABELLED),
+    "gap": (*_COMMON, "cause", "estimated"),
+    "status": (*_COMMON, "rate", "frequency", "load", "queue", "queue_peak", *_TOTALS, "final"),
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    """docs/events.md describes each field; `FIELDS` says which ones a type has."""
+
+    type: str
+    sample_start: int
+    sample_count: int
+    schema: int = SCHEMA
+    seq: int = 0
+    topic_seq: int = 0
+    source: str = ""
+    time: float | None = None  # seconds since 1970, UTC
+
+    label: str = ""
+    confidence: float = 0.0
+    freq_lower_edge: float = 0.0
+    freq_upper_edge: float = 0.0
+    snr_db: float = 0.0
+    model: str = ""
+
+    cause: str = ""
+    estimated: bool = False
+
+    rate: float = 0.0
+    frequency: float | None = None
+    load: float = 0.0
+    queue: int = 0
+    queue_peak: int = 0
+    classified: int = 0
+    skipped: int = 0
+    lost: int = 0
+    invalid: int = 0
+    final: bool = False
+
+    # For a stream tag: the sample at which the label was decided. It is never sent.
+    decided_at: int = 0
+
+    @property
+    def topic(self) -> str:
+        """Ends in a slash, so that a subscriber to sensor_1 does not get sensor_13."""
+        return f"{self.type}/{self.label}/" if self.label else f"{self.type}/"
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FIELDS[self.type]}
+
+    def to_json(self) -> str:
+        return json.dumps(self.fields() | {"time": self.time and iso_time(self.time)})
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Event":
+        """Raises ValueError for what is not an event. Fields of later releases are left out."""
+        try:
+            known = {name: fields[name] for name in FIELDS[fields["type"]] if name in fields}
+            if isinstance(known.get("time"), str):
+                moment = datetime.fromisoformat(known["time"].replace("Z", "+00:00"))
+                known["time"] = moment.timestamp()
+            event = cls(**known)
+        except (KeyError, TypeError, IndexError) as error:
+            raise ValueError(f"not an event: {error!r}") from error
+        for name, value in known.items():
+            kind = cls.__annotations__[name]
+            if not isinstance(value, kind | int if kind is not str else str):
+                raise ValueError(f"not an event: its {name} is {value!r}")
+        return event
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

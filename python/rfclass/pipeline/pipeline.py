@@ -1,0 +1,188 @@
+"""Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
+
+import importlib
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Classes, Samples
+from ..errors import RfclassError
+from ..models.file import Model
+from .events import Event
+from .labeller import Finding, Labeller, Options
+from .resampler import Resampler
+
+MAX_RATE = 1e9
+RATE_TOLERANCE = 1e-4
+MAX_AMPLITUDE = 1e15  # beyond it, powers overflow float32
+SAMPLES_A_PASS = 1 << 19
+SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the radio's losses
+
+# Imported on use: each kind of model loads only its own code.
+LABELLERS = {
+    "window": ("windows", "WindowLabeller"),
+    "technology": ("technology", "TechnologyLabeller"),
+    "fingerprint": ("fingerprint", "FingerprintLabeller"),
+}
+
+
+@dataclass(frozen=True)
+class Stream:
+    """What is known of the samples."""
+
+    sample_rate: float
+    frequency: float | None = None
+    source: str = ""
+    start_time: float | None = None  # of the next sample, in seconds since 1970
+
+
+class Pipeline:
+    def __init__(
+        self,
+        model: Model,
+        stream: Stream,
+        options: Options | None = None,
+        on_windows: Callable[[Classes], None] | None = None,
+    ) -> None:
+        self.options, self._on_windows = options or Options(), on_windows
+        self.position = 0  # the number of the next sample, counting lost and skipped ones
+        self._origin = 0  # of the unbroken run that the labeller is in
+        self._clock_origin = 0  # the sample that stream.start_time refers to
+        self._totals, self._sent = Counter[str](), Counter[str]()
+        self._reported, self._busy_s = 0, 0.0  # the last status, and the time worked since
+        self._configure(model, stream)
+
+    def push(self, samples: Samples) -> list[Event]:
+        began, events = time.perf_counter(), []
+        samples = np.ascontiguousarray(samples, np.complex64)
+        for start in range(0, len(samples), SAMPLES_A_PASS):
+            part = self._without_invalid(samples[start : start + SAMPLES_A_PASS])
+            self.position += len(part)
+            events += map(self._event_of, self.labeller.push(self._resampler.push(part)))
+        self._totals["classified"] += len(samples)
+        self._busy_s += time.perf_counter() - began
+        return events
+
+    def flush(self) -> list[Event]:
+        """Close what is open. No window or transmission spans this point."""
+        if self.position == self._origin:
+            return []
+        findings = self.labeller.push(self._resampler.finish()) + self.labeller.finish()
+        events = [self._event_of(finding) for finding in findings]
+        self._origin = self.position
+        return events
+
+    def gap(self, count: int, cause: str, estimated: bool = False) -> list[Event]:
+        """The next `count` samples will never come."""
+        events = self.flush()
+        events.append(self._event("gap", self.position, count, cause=cause, estimated=estimated))
+        self._totals["skipped" if cause == SKIPPED else "lost"] += count
+        self.position = self._origin = self.position + count
+        return events
+
+    def jump_to(self, position: int) -> None:
+        """After a flush, number the next sample as a recording's metadata does."""
+        self._reported += position - self.position
+        self.position = self._origin = position
+
+    def change(self, model: Model | None = None, **stream_fields: Any) -> list[Event]:
+        """From the next sample on, use another model, or take other fields of `Stream`."""
+        now = {"start_time": self._time_of(self.position)}
+        stream = replace(self.stream, **(now | stream_fields))
+        rebuild = model is not None or stream.sample_rate != self.stream.sample_rate
+        events = self.flush() if rebuild or stream.frequency != self.stream.frequency else []
+        if rebuild:
+            threshold = self.labeller.threshold
+            self._configure(model or self.model, stream)
+            if model is None:
+                self.labeller.threshold = threshold
+        self.stream, self._clock_origin = stream, self.position
+        return events
+
+    def status(self, **fields: Any) -> Event:
+        """Totals so far, and the load since the last status."""
+        start, count = self._reported, self.position - self._reported
+        load = self._busy_s * self.stream.sample_rate / count if count else 0.0
+        self._reported, self._busy_s = self.position, 0.0
+        fields |= {"rate": self.stream.sample_rate, "frequency": self.stream.frequency}
+        return self._event("status", start, count, load=round(load, 3), **self._totals, **fields)
+
+    def finish(self, **status_fields: Any) -> list[Event]:
+        return [*self.flush(), self.status(final=True, **status_fields)]
+
+    def _configure(self, model: Model, stream: Stream) -> None:
+        card, rate = model.card, stream.sample_rate
+        check_rate(model, rate)
+        name = "window" if card.kind == "window" else card.architecture
+        if name not in LABELLERS:
+            raise RfclassError(f"{card.name}: unknown architecture {name}; upgrade gr-rfclass")
+        module, class_name = LABELLERS[name]
+        build = getattr(importlib.import_module(f".{module}", __package__), class_name)
+        resampler = Resampler(rate, card.sample_rate or rate)
+        labeller = build(model, card.sample_rate or rate, self.options)
+        if self._on_windows:
+            if card.kind != "window":
+                raise RfclassError(
+                    f"{card.name} judges whole transmissions and has no windows; "
+                    "use a cvnn, rvnn or ewine model"
+                )
+            labeller.on_windows = self._on_windows
+        self.labeller: Labeller = labeller
+        self.model, self.stream, self._resampler = model, stream, resampler
+
+    def _without_invalid(self, samples: Samples) -> Samples:
+        parts = samples.view(np.float32)
+        if -MAX_AMPLITUDE < parts.min() and parts.max() < MAX_AMPLITUDE:
+            return samples
+        valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
+        self._totals["invalid"] += len(samples) - int(valid.sum())
+        return np.where(valid, samples, np.complex64(0))
+
+    def _event_of(self, finding: Finding) -> Event:
+        start, stop = (
+            min(self._origin + self._resampler.input_position(position), self.position)
+            for position in (finding.start, finding.stop)
+        )
+        decided_at = self._origin + self._resampler.needed(finding.decided_at)
+        centre = self.stream.frequency or 0.0
+        return self._event(
+            "transmission" if finding.final else "start",
+            start,
+            stop - start,
+            label=finding.label,
+            confidence=round(float(finding.confidence), 4),
+            freq_lower_edge=round(centre + float(finding.lower_edge), 1),
+            freq_upper_edge=round(centre + float(finding.upper_edge), 1),
+            snr_db=round(float(finding.snr_db), 1),
+            model=self.model.card.name,
+            decided_at=int(min(decided_at, self.position - 1)),
+        )
+
+    def _event(self, kind: str, start: int, count: int, **fields: Any) -> Event:
+        event = Event(kind, start, count, source=self.stream.source, **fields)
+        seq, topic_seq = self._sent.total(), self._sent[event.topic]
+        self._sent[event.topic] += 1
+        return replace(event, seq=seq, topic_seq=topic_seq, time=self._time_of(start))
+
+    def _time_of(self, position: int) -> float | None:
+        if self.stream.start_time is None:
+            return None
+        elapsed = (position - self._clock_origin) / self.stream.sample_rate
+        return round(self.stream.start_time + elapsed, 6)
+
+
+def check_rate(model: Model, rate: float) -> None:
+    if not (math.isfinite(rate) and 0 < rate <= MAX_RATE):
+        raise RfclassError(f"a sample rate of {rate:g} S/s is not usable; give the stream's rate")
+    card = model.card
+    needs_whole_band = card.architecture != "ewine"  # a fingerprint lies beside the signal too
+    if needs_whole_band and rate < (card.sample_rate or 0) * (1 - RATE_TOLERANCE):
+        raise RfclassError(
+            f"{card.name} was trained at {card.sample_rate:.10g} S/s, and {rate:.10g} S/s lacks "
+            "part of that band; receive at its rate or above, or train at this one"
+        )

@@ -1,0 +1,90 @@
+"""Change a stream's rate, with no delay: output k lies at input k * down / up."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Floats, Samples
+from ..errors import RfclassError
+from .fifo import Fifo
+
+MAX_RATIO = 2000
+MAX_TERM = 8000  # of the fraction that stands for the ratio
+HALF_WIDTH = 12  # of the filter, in samples at the lower rate
+MIN_STEP = 1024  # input samples that make a call to the filter worth while
+
+
+@lru_cache(maxsize=8)
+def _low_pass(up: int, down: int, margin: int) -> Floats:
+    """Padded so that its centre lies `margin` input samples in."""
+    from scipy.signal import firwin
+
+    half = HALF_WIDTH * max(up, down)
+    taps = up * firwin(2 * half + 1, 1 / max(up, down), window=("kaiser", 7.0))
+    return np.pad(taps, (margin * up - half, 0)).astype(np.float32)
+
+
+class Resampler:
+    def __init__(self, from_rate: float, to_rate: float) -> None:
+        low, high = sorted((from_rate, to_rate))
+        if high > MAX_RATIO * low:
+            raise RfclassError(
+                f"{from_rate:.10g} S/s is over {MAX_RATIO} times from the model's "
+                f"{to_rate:.10g} S/s; check the sample rate"
+            )
+        ratio = Fraction(low / high).limit_denominator(MAX_TERM)
+        self.up, self.down = (ratio if to_rate < from_rate else 1 / ratio).as_integer_ratio()
+        self._step = -(-MIN_STEP // self.down) * self.down
+        reach = HALF_WIDTH * max(self.up, self.down) // self.up + 1
+        self._margin = -(-reach // self.down) * self.down
+        self._restart()
+
+    def _restart(self) -> None:
+        self._input = Fifo()  # its positions are `margin` ahead of the stream's
+        self._input.append(np.zeros(self._margin, np.complex64))
+
+    def input_position(self, output_position: int) -> int:
+        return round(output_position * self.down / self.up)
+
+    def needed(self, output_position: int) -> int:
+        """The last input sample that has to arrive before `output_position` comes out."""
+        if self.up == self.down:
+            return output_position
+        steps = output_position * self.down // (self._step * self.up) + 1
+        return steps * self._step + self._margin - 1
+
+    def push(self, samples: Samples) -> Samples:
+        if self.up == self.down:
+            return samples
+        self._input.append(samples)
+        return self._filter((len(self._input) - 2 * self._margin) // self._step * self._step)
+
+    def finish(self) -> Samples:
+        """Release the rest. The next push starts a new stream."""
+        rest = len(self._input) - self._margin
+        self._input.append(np.zeros(self._margin, np.complex64))
+        output = self._filter(rest)
+        self._restart()
+        return output
+
+    def _filter(self, count: int) -> Samples:
+        if count <= 0:
+            return np.empty(0, np.complex64)
+        from scipy.signal import upfirdn
+
+        start = self._input.start
+        pairs = self._input.view(start, start + count + 2 * self._margin).view(np.float32)
+        taps = _low_pass(self.up, self.down, self._margin)
+        output = upfirdn(taps, pairs.reshape(-1, 2), self.up, self.down, axis=0)
+        self._input.drop_before(start + count)
+        first = 2 * self._margin * self.up // self.down
+        kept = output[first : first - (-count * self.up // self.down)]
+        return np.ascontiguousarray(kept, np.float32).view(np.complex64).ravel()
+
+
+def resampled(chunks: Iterable[Samples], from_rate: float, to_rate: float) -> Iterator[Samples]:
+    resampler = Resampler(from_rate, to_rate)
+    yield from map(resampler.push, chunks)
+    yield resampler.finish()

@@ -1,0 +1,127 @@
+"""Label bursts by the votes of a window model."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Classes, Samples
+from ..models.card import UNKNOWN
+from ..models.file import Model
+from .bursts import Burst, Mark, Run
+from .engines import open_engine
+from .fifo import Fifo
+from .frontend import FrontEnd, Stretch
+from .labeller import Finding, Options
+
+
+class WindowLabeller:
+    """A window votes if its middle sample has carrier. Idle air is not run through the model."""
+
+    def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
+        self._card = model.card
+        self.threshold = model.card.unknown_threshold
+        # If set, it gets the best class of every window in turn, idle or not.
+        self.on_windows: Callable[[Classes], None] | None = None
+        self.total_votes = np.zeros(len(model.card.labels), np.int64)
+        self._engine = open_engine(model, options)
+        self._front_end = FrontEnd(sample_rate, model.card.conditioning)
+        self._restart()
+
+    def _restart(self) -> None:
+        self._levelled = Fifo()
+        self._classified = 0  # windows; always whole tiles until the stream ends
+        self._marks: deque[Mark] = deque()
+        self._voting_for = self._announced = -1  # bursts, by their start
+        self._votes = np.zeros_like(self.total_votes)
+
+    def push(self, samples: Samples) -> list[Finding]:
+        stretch = self._front_end.push(samples)
+        return self._advance(stretch, last=False) if len(stretch.samples) else []
+
+    def finish(self) -> list[Finding]:
+        findings = self._advance(self._front_end.finish(), last=True)
+        self._restart()
+        return findings
+
+    def _advance(self, stretch: Stretch, last: bool) -> list[Finding]:
+        stretch.level_into(self._levelled.extend(len(stretch.samples)))
+        self._marks += stretch.marks
+        first = self._classified
+        whole = max((self._levelled.stop - self._card.window) // self._card.stride + 1, 0)
+        self._classified = whole if last else whole - whole % self._engine.tile
+        classes = self._classify(first, self._classified)
+        self._levelled.drop_before(self._classified * self._card.stride)
+
+        findings = []
+        while self._marks:
+            mark = self._marks[0]
+            if isinstance(mark, Burst):
+                findings += self._decide(mark, stretch)
+            else:
+                start, stop = self._windows_of(mark)
+                self._vote(mark, classes[max(start - first, 0) : max(stop - first, 0)])
+                if stop > self._classified and not last:
+                    break
+            self._marks.popleft()
+        return findings
+
+    def _windows_of(self, span: Mark) -> tuple[int, int]:
+        half, stride = self._card.window // 2, self._card.stride
+        return max(-((half - span.start) // stride), 0), max(-((half - span.stop) // stride), 0)
+
+    def _classify(self, first: int, stop: int) -> Classes:
+        classes = np.zeros(stop - first, np.int16)
+        window, stride = self._card.window, self._card.stride
+        for low, high in self._wanted(first, stop):
+            samples = self._levelled.view(low * stride, (high - 1) * stride + window)
+            classes[low - first : high - first] = self._engine.classify(samples)
+        if self.on_windows and len(classes):
+            self.on_windows(classes)
+        return classes
+
+    def _wanted(self, first: int, stop: int) -> list[list[int]]:
+        """The ranges of whole tiles, between `first` and `stop`, that someone needs."""
+        if self.on_windows:
+            return [[first, stop]] if first < stop else []
+        tile, ranges = self._engine.tile, list[list[int]]()
+        for run in (mark for mark in self._marks if isinstance(mark, Run)):
+            low, high = self._windows_of(run)
+            low, high = max(low - low % tile, first), min(high + -high % tile, stop)
+            if ranges and low <= ranges[-1][1]:
+                ranges[-1][1] = max(high, ranges[-1][1])
+            elif low < high:
+                ranges.append([low, high])
+        return ranges
+
+    def _vote(self, run: Run, classes: Classes) -> None:
+        if run.burst_start != self._voting_for:
+            self._voting_for = run.burst_start
+            self._votes[:] = 0
+        votes = np.bincount(classes, minlength=len(self._votes))
+        self._votes += votes
+        self.total_votes += votes
+
+    def _decide(self, burst: Burst, stretch: Stretch) -> list[Finding]:
+        if not (voters := int(self._votes.sum())):
+            return []
+        best = int(self._votes.argmax())
+        share = int(self._votes[best]) / voters
+        windows = self._windows_of(burst)[1]
+        last_window = windows + -windows % self._engine.tile - 1
+        last_sample = last_window * self._card.stride + self._card.window - 1
+        finding = Finding(
+            final=burst.ended,
+            label=self._card.labels[best] if share >= self.threshold else UNKNOWN,
+            confidence=share,
+            start=burst.start,
+            stop=burst.stop,
+            decided_at=stretch.needed(max(last_sample, burst.known_at)),
+            lower_edge=burst.lower_edge,
+            upper_edge=burst.upper_edge,
+            snr_db=burst.snr_db,
+        )
+        unannounced = burst.ended and self._announced != burst.start
+        self._announced = burst.start
+        return [replace(finding, final=False), finding] if unannounced else [finding]
