@@ -55,6 +55,7 @@ class Fleet:
     standard: str = "lora"
     seed: int = 0
     sample_rate: float | None = None  # None: the standard's
+    centre_frequency: float | None = None  # likewise
     offset_spread: float = 7e3  # Hz either way
     drift: float = 150.0  # Hz: the deviation of a day's carrier from the unit's own
     snr_db: tuple[float, float] = (22.0, 34.0)
@@ -71,7 +72,7 @@ class Fleet:
 
     @property
     def frequency(self) -> float:
-        return STANDARDS[self.standard].frequency
+        return self.centre_frequency or STANDARDS[self.standard].frequency
 
     @staticmethod
     def label(unit: int) -> str:
