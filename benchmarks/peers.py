@@ -1,6 +1,5 @@
 """What gr-rfclass is timed against, and seeded models to time it on."""
 
-import io
 import time
 import warnings
 from collections.abc import Callable
@@ -9,12 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from gnuradio.rfclass.models.card import Card
-from gnuradio.rfclass.models.compiled import compile_network
+from gnuradio.rfclass.models.compiled import compile_network, plain_network
 from gnuradio.rfclass.models.file import Model, load_model, save_model
 from gnuradio.rfclass.models.networks import build_network, load_network
-from gnuradio.rfclass.models.paper import ComplexLayer, PaperNetwork, RealLayer
 from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW, PAPER_WINDOW
-from torch import Tensor, nn
+from gnuradio.rfclass.pipeline.engines.export import to_onnx
 
 BATCHES = (16, 32, 64, 128, 256, 512, 1024)
 TRIAL_SECONDS = 0.08
@@ -62,43 +60,12 @@ def noise(count: int, seed: int = 0) -> np.ndarray:
     return (parts * np.float32(0.5**0.5)).view(np.complex64)
 
 
-class Folded(nn.Module):
-    """A paper network as a careful user would deploy it: two real convolutions, norms folded in."""
-
-    def __init__(self, network: PaperNetwork) -> None:
-        super().__init__()
-        plain = not network.representation.polar and bool(network.representation.kept.all())
-        self.representation = nn.Identity() if plain else network.representation
-        self.first = _folded_convolution(network.first, network.stride)
-        self.second = _folded_convolution(network.second, network.stride)
-        self.channels, self.classes = network.input_channels, network.classes
-
-    def forward(self, windows: Tensor) -> Tensor:
-        signal = self.representation(windows).reshape(-1, self.channels, windows.shape[2])
-        signal = self.second(self.first(signal).relu_()).relu_()
-        return signal.reshape(windows.shape[0], -1, self.classes, signal.shape[2]).mean((1, 3))
-
-
-def _folded_convolution(layer: ComplexLayer | RealLayer, stride: int) -> nn.Conv1d:
-    matrix, offset = layer.affine()
-    weight = layer.filters.real_weight() if isinstance(layer, ComplexLayer) else layer.taps()
-    by_part = weight.unflatten(0, (matrix.shape[1], -1))
-    convolution = nn.Conv1d(weight.shape[1], weight.shape[0], weight.shape[2], stride)
-    convolution.weight.data = torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1)
-    convolution.bias.data = offset.t().flatten()
-    return convolution
-
-
-def deployed(model: Model) -> nn.Module:
-    network = load_network(model)
-    return (Folded(network) if isinstance(network, PaperNetwork) else network).eval()
-
-
 def torchscript_peers(model: Model) -> list[Callable[[np.ndarray], object]]:
     """Folded and frozen TorchScript, with and without torch's own inference passes."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        frozen, other = (torch.jit.freeze(torch.jit.script(deployed(model))) for _ in range(2))
+        network = plain_network(load_network(model))
+        frozen, other = (torch.jit.freeze(torch.jit.script(network)) for _ in range(2))
         scripts = frozen, torch.jit.optimize_for_inference(other)
     return [lambda batch, script=script: script(torch.from_numpy(batch)) for script in scripts]
 
@@ -106,20 +73,9 @@ def torchscript_peers(model: Model) -> list[Callable[[np.ndarray], object]]:
 def onnx_peer(model: Model) -> Callable[[np.ndarray], object]:
     import onnxruntime
 
-    graph = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            deployed(model),
-            (torch.zeros(2, 2, model.card.window),),
-            graph,
-            input_names=["iq"],
-            dynamic_axes={"iq": {0: "batch"}},
-            dynamo=False,
-        )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(graph.getvalue(), options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(to_onnx(model), options, ["CPUExecutionProvider"])
     return lambda batch: session.run(None, {"iq": batch})
 
 

@@ -1,2 +1,3 @@
-pybind11_add_module(_native module.cc)
+pybind11_add_module(_native module.cc NO_EXTRAS)
+target_link_libraries(_native PRIVATE rfclass)
 install(TARGETS _native DESTINATION "${RFCLASS_PACKAGE_DIR}")

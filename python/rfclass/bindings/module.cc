@@ -1,3 +1,99 @@
+#include <gnuradio/rfclass/engine.h>
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
-PYBIND11_MODULE(_native, module) { module.doc() = "The hot kernels of gr-rfclass."; }
+namespace py = pybind11;
+using namespace gr::rfclass;
+using namespace pybind11::literals;
+
+namespace {
+
+template <typename T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Samples = Array<std::complex<float>>;
+
+template <typename T>
+std::vector<T> values_of(const Array<T>& array) {
+    return {array.data(), array.data() + array.size()};
+}
+
+std::vector<Affine> affine_maps(const Array<float>& maps) {
+    if (maps.ndim() != 3 || maps.shape(1) != 2 || maps.shape(2) != 3) {
+        throw py::value_error("affine maps must be [channels, 2, 3]");
+    }
+    const auto* first = reinterpret_cast<const Affine*>(maps.data());
+    return {first, first + maps.shape(0)};
+}
+
+template <typename Layer, typename Tap, typename Rest>
+Layer make_layer(const Array<Tap>& taps, Rest rest) {
+    if (taps.ndim() != 3) throw py::value_error("taps must be [outputs, length, inputs]");
+    return {int(taps.shape(0)), int(taps.shape(1)), int(taps.shape(2)), values_of(taps), rest};
+}
+
+Array<int16_t> run(Engine& engine, const Samples& samples, float* scores) {
+    Array<int16_t> best(engine.window_count(samples.size()));
+    int16_t* out = best.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        engine.run(samples.data(), samples.size(), out, scores);
+    }
+    return best;
+}
+
+Array<float> scores_of(Engine& engine, const Samples& samples) {
+    Array<float> scores(
+        {py::ssize_t(engine.window_count(samples.size())), py::ssize_t(engine.classes())});
+    run(engine, samples, scores.mutable_data());
+    return scores;
+}
+
+void bind_networks(py::module_& module) {
+    py::class_<ComplexLayer>(module, "ComplexLayer")
+        .def(py::init([](const Samples& taps, const Array<float>& affine) {
+                 return make_layer<ComplexLayer>(taps, affine_maps(affine));
+             }),
+             "taps"_a, "affine"_a);
+    py::class_<RealLayer>(module, "RealLayer")
+        .def(py::init([](const Array<float>& taps, const Array<float>& bias) {
+                 return make_layer<RealLayer>(taps, values_of(bias));
+             }),
+             "taps"_a, "bias"_a);
+    py::class_<FilterNetwork>(module, "FilterNetwork")
+        .def(py::init([](int window, bool polar, const Array<float>& inputs, ComplexLayer first,
+                         ComplexLayer second, int stride, int pooled) {
+                 return FilterNetwork{window, polar, affine_maps(inputs), first, second,
+                                      stride, pooled};
+             }),
+             "window"_a, "polar"_a, "inputs"_a, "first"_a, "second"_a, "stride"_a, "pooled"_a);
+    py::class_<SnapshotNetwork>(module, "SnapshotNetwork")
+        .def(py::init<int, std::vector<RealLayer>>(), "window"_a, "layers"_a);
+}
+
+template <typename Network>
+void bind_constructor(py::class_<Engine>& engine) {
+    engine.def(py::init([](const Network& network, int stride, int threads, std::string simd) {
+                   return std::make_unique<Engine>(network, EngineOptions{stride, threads, simd});
+               }),
+               "network"_a, "stride"_a, "threads"_a, "instruction_set"_a);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+    module.doc() = "The hot kernels of gr-rfclass.";
+    module.def("instruction_sets", &instruction_sets);
+    bind_networks(module);
+
+    py::class_<Engine> engine(module, "Engine");
+    bind_constructor<FilterNetwork>(engine);
+    bind_constructor<SnapshotNetwork>(engine);
+    engine.def_property_readonly("method", &Engine::method)
+        .def_property_readonly("classes", &Engine::classes)
+        .def_property_readonly("tile", &Engine::tile)
+        .def("classify",
+             [](Engine& self, const Samples& samples) { return run(self, samples, nullptr); })
+        .def("scores", &scores_of);
+}

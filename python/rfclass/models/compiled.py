@@ -1,7 +1,7 @@
-"""Fold a trained network into the plain arrays that the native engine runs."""
+"""Fold a trained network: into arrays for the native engine, or plain layers for other runtimes."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .file import Tensors
 from .paper import ComplexLayer, PaperNetwork, RealLayer
@@ -10,7 +10,7 @@ COMPILED_VERSION = 1
 
 
 @torch.no_grad()
-def compile_network(network: torch.nn.Module) -> Tensors:
+def compile_network(network: nn.Module) -> Tensors:
     """The folded form of `network` in eval mode; empty if the native engine can't run it."""
     if not isinstance(network, PaperNetwork):
         return {}
@@ -72,5 +72,38 @@ def _paired_inputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
 def _pairs(values: Tensor, axis: int) -> Tensor:
     """Move neighbours along `axis` into a last axis of two; an odd one out is paired with zero."""
     last = values.movedim(axis, -1)
-    paired = torch.nn.functional.pad(last, (0, last.shape[-1] % 2)).unflatten(-1, (-1, 2))
+    paired = nn.functional.pad(last, (0, last.shape[-1] % 2)).unflatten(-1, (-1, 2))
     return paired.movedim(-2, axis).contiguous()
+
+
+def plain_network(network: nn.Module) -> nn.Module:
+    """The same function with nothing left to fold, for running window by window."""
+    return (PlainPaperNetwork(network) if isinstance(network, PaperNetwork) else network).eval()
+
+
+class PlainPaperNetwork(nn.Module):
+    """Two real convolutions that hold the batch norms and the ablations."""
+
+    def __init__(self, network: PaperNetwork) -> None:
+        super().__init__()
+        as_given = not network.representation.polar and bool(network.representation.kept.all())
+        self.representation: nn.Module = nn.Identity() if as_given else network.representation
+        self.first = _real_convolution(network.first, network.stride)
+        self.second = _real_convolution(network.second, network.stride)
+        self.channels, self.classes = network.input_channels, network.classes
+
+    def forward(self, windows: Tensor) -> Tensor:
+        signal = self.representation(windows).reshape(-1, self.channels, windows.shape[2])
+        signal = self.second(self.first(signal).relu_()).relu_()
+        return signal.reshape(windows.shape[0], -1, self.classes, signal.shape[2]).mean((1, 3))
+
+
+@torch.no_grad()
+def _real_convolution(layer: ComplexLayer | RealLayer, stride: int) -> nn.Conv1d:
+    matrix, offset = layer.affine()
+    weight = layer.filters.real_weight() if isinstance(layer, ComplexLayer) else layer.taps()
+    by_part = weight.unflatten(0, (matrix.shape[1], -1))
+    convolution = nn.Conv1d(weight.shape[1], weight.shape[0], weight.shape[2], stride)
+    convolution.weight = nn.Parameter(torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1))
+    convolution.bias = nn.Parameter(offset.t().flatten())
+    return convolution.requires_grad_(False)

@@ -1,0 +1,29 @@
+"""`rfclass export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def export(
+    model: Annotated[Path, typer.Argument(help="A window model made by `rfclass train`.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The .onnx file to write. Default: beside the model."),
+    ] = None,
+) -> None:
+    """Write a window model as ONNX, with its labels and conditioning as metadata."""
+    from ..errors import RfclassError
+    from ..files import replacing
+    from ..models.file import load_model
+    from ..pipeline.engines.export import to_onnx
+    from ..text import printable
+
+    output = output or model.with_suffix(".onnx")
+    if output.suffix.lower() != ".onnx" or not output.parent.is_dir():
+        raise RfclassError(f"{output}: give a name that ends in .onnx, in a folder that exists")
+    graph = to_onnx(load_model(model))
+    with replacing(output) as scratch:
+        scratch.write_bytes(graph)
+    print(printable(str(output)))
