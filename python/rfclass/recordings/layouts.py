@@ -1,0 +1,75 @@
+"""What a recording's place in a tree says: public data sets, and folders that name groups."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .facts import Facts
+from .sample_types import CF32
+
+OSU_FACTS = Facts("the OSU LoRa layout", rate=1e6, frequency=915e6, sample_type=CF32)
+_OSU_FILE = re.compile(r"(IQ|FFT)_(\d+)\.(?:dat|sigmf-meta|sigmf-data)", re.I)
+_OSU_DEVICE = re.compile(r"Device[ _]?\d+", re.I)
+_OSU_SETUP = re.compile(r"Diff_\w+_Setup", re.I)
+_ORACLE_FILE = re.compile(r"WiFi_air_X310_([0-9a-z]+)_(\d+ft)_run(\d+)\.", re.I)
+
+_NUMBERED = r"[ _-]?\d+|[ _-]\w+"
+GROUP_FOLDERS = {
+    "day": re.compile(r"day[ _-]?\d+|\d{4}[_-]\d\d[_-]\d\d", re.I),
+    "place": re.compile(rf"(?:place|location|site)(?:{_NUMBERED})", re.I),
+    "receiver": re.compile(rf"(?:receiver|rx)(?:{_NUMBERED})", re.I),
+    "configuration": re.compile(r"config(?:uration)?[ _-]?\d+", re.I),
+    "distance": re.compile(r"\d+ ?(?:m|ft)"),
+    "session": re.compile(r"(?:session|run)[ _-]?\d+", re.I),
+    "setup": _OSU_SETUP,
+    "split": re.compile(r"train(?:ing)?|test(?:ing)?|val(?:id|idation)?", re.I),
+}
+
+
+def facts_in_layout(path: Path) -> Facts:
+    """Only the set's own folder names vouch for its type and rate; IQ_1.dat alone does not."""
+    if _OSU_FILE.fullmatch(path.name):
+        folders = path.absolute().parent.parts
+        by_day = _OSU_DEVICE.fullmatch(folders[-1]) and GROUP_FOLDERS["day"].fullmatch(folders[-2])
+        if by_day or any(map(_OSU_SETUP.fullmatch, folders)):
+            return OSU_FACTS
+    return Facts()
+
+
+def is_spectrum_twin(path: Path) -> bool:
+    """OSU keeps the FFT of each recording beside it, in the same format."""
+    match = _OSU_FILE.fullmatch(path.name)
+    return bool(match and match[1].upper() == "FFT")
+
+
+def public_label(path: Path) -> tuple[str, dict[str, str]] | None:
+    """The device and groups of a file of OSU LoRa or ORACLE."""
+    if oracle := _ORACLE_FILE.match(path.name):
+        return oracle[1], {"distance": oracle[2], "transmission": oracle[3]}
+    osu = _OSU_FILE.fullmatch(path.name)
+    if not osu:
+        return None
+    folders = path.absolute().parent.parts[-3:]
+    groups = dict(filter(None, map(_group_of, folders)))
+    if _OSU_DEVICE.fullmatch(folders[-1]):
+        return folders[-1], {**groups, "transmission": osu[2]}
+    if _group_of(folders[-1]):  # with no folder for each device, the number is the device
+        return f"Device{int(osu[2])}", groups
+    return None
+
+
+def split_folders(folders: Sequence[str]) -> tuple[str | None, dict[str, str]]:
+    """The first folder that does not name a group is the label; the others are groups."""
+    groups = dict(filter(None, map(_group_of, folders)))
+    label, *deeper = [folder for folder in folders if not _group_of(folder)] or [""]
+    if deeper:
+        groups["folder"] = "/".join(deeper)
+    return label or None, groups
+
+
+def _group_of(folder: str) -> tuple[str, str] | None:
+    kind, equals, value = folder.partition("=")
+    if kind and equals and value:
+        return kind.lower(), value
+    kinds = (kind for kind, pattern in GROUP_FOLDERS.items() if pattern.fullmatch(folder))
+    return next(((kind, folder) for kind in kinds), None)

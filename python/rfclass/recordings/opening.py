@@ -1,0 +1,128 @@
+"""Tell a file's format and open it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import RfclassError
+from . import wav
+from .facts import Facts, NoSignalError
+from .raw import open_pipe, open_raw
+from .recording import Recording
+from .sigmf_files import (
+    ARCHIVE,
+    DATA_SUFFIXES,
+    archive_members,
+    beside,
+    data_beside,
+    metadata_beside,
+    pair_by_checksum,
+)
+from .sigmf_meta import DATA, META, Metadata
+from .sigmf_reader import Dataset, open_sigmf
+
+STANDARD_INPUT = "-"
+
+
+def open_recording(
+    path: str | os.PathLike[str],
+    *,
+    rate: float | None = None,
+    frequency: float | None = None,
+    format: str | None = None,
+    channel: int | None = None,
+) -> Recording:
+    """Open a file of any known format; "-" is standard input. Options overrule the file."""
+    name = os.fspath(path)
+    with blaming(name):
+        return open_one(name, Facts.given(rate, frequency, format, channel))
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Put the file's name before the cause of any refusal."""
+    try:
+        yield
+    except RfclassError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except OSError as error:
+        raise RfclassError(f"{name}: {error.strerror or error}; check the path") from error
+
+
+def open_one(name: str, given: Facts) -> Recording:
+    only, *others = open_all(name, given)
+    if others:
+        raise RfclassError(
+            f"it holds {1 + len(others)} recordings; unpack it with tar and name one"
+        )
+    return only
+
+
+def open_all(name: str, given: Facts) -> list[Recording]:
+    """The recordings in a file: one, unless it is an archive."""
+    if name == STANDARD_INPUT:
+        return [open_pipe(None, name, given)]
+    path = _existing(Path(name).expanduser().absolute())
+    if not path.is_file():
+        return [open_pipe(path, name, given)]
+    if not path.stat().st_size:
+        raise NoSignalError("the file is empty; record or copy it again")
+    if path.suffix.lower() == ARCHIVE:
+        return _open_archive(path, name, given)
+    return [_open_file(path, name, given)]
+
+
+def open_pair(metadata_path: Path, data_path: Path | None, name: str, given: Facts) -> Recording:
+    metadata = Metadata.load(metadata_path)
+    data_path = data_path or data_beside(metadata_path, metadata)
+    if data_path is None:
+        expected = metadata.dataset or metadata_path.with_suffix(DATA).name
+        raise NoSignalError(f"it is metadata with no data file; put {expected} beside it")
+    return open_sigmf(metadata, Dataset.of(data_path), name, given, metadata_path)
+
+
+def _existing(path: Path) -> Path:
+    if path.exists() and not path.is_dir():
+        return path
+    if stem_of := beside(path, META) or beside(path, ARCHIVE):
+        return stem_of
+    if path.is_dir():
+        raise RfclassError("it is a folder; name the recordings in it")
+    raise RfclassError("no such file; check the path")
+
+
+def _open_file(path: Path, name: str, given: Facts) -> Recording:
+    suffix = path.suffix.lower()
+    if suffix == META:
+        pairs = pair_by_checksum([path], _siblings(path, DATA_SUFFIXES))
+        return open_pair(path, pairs.get(path), name, given)
+    if metadata_path := metadata_beside(path) or _metadata_by_checksum(path):
+        return open_pair(metadata_path, path, name, given)
+    if suffix == DATA and not given.sample_type:
+        raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")
+    if suffix in wav.SUFFIXES:
+        return wav.open_wav(path, name, given)
+    return open_raw(path, name, given)
+
+
+def _open_archive(path: Path, name: str, given: Facts) -> list[Recording]:
+    members = list(archive_members(path))
+    if not members:
+        raise NoSignalError(f"the archive holds no {META}; check what was packed")
+    return [
+        open_sigmf(metadata, dataset, f"{name}/{stem}" if members[1:] else name, given, None)
+        for stem, metadata, dataset in members
+    ]
+
+
+def _metadata_by_checksum(path: Path) -> Path | None:
+    if path.suffix.lower() not in DATA_SUFFIXES:
+        return None
+    return next(iter(pair_by_checksum(_siblings(path, (META,)), [path])), None)
+
+
+def _siblings(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    for sibling in sorted(path.parent.iterdir()):
+        if sibling.suffix.lower() in suffixes and sibling.is_file():
+            yield sibling

@@ -1,0 +1,88 @@
+"""Tell from a few bytes that a file is not of the sample type that it claims."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .sample_types import SampleType
+from .sources import FileSource
+
+PROBES = 9
+PROBE_BYTES = 4096
+MIN_VALUES = 256  # fewer prove nothing
+HUGE, TINY = 1e12, 1e-35  # no receiver gives such values, but other types read as floats do
+
+
+def probe_starts(total: int, length: int, probes: int = PROBES) -> list[int]:
+    """Where to take stretches of `length`, evenly spread from the first to the last."""
+    probes = max(1, min(probes, total // length))
+    return [max(0, total - length) * index // max(1, probes - 1) for index in range(probes)]
+
+
+def contradiction(source: FileSource, sample_count: int) -> str | None:
+    """Why the bytes can't be of the source's sample type; None if they can."""
+    probes = _probes(source, sample_count)
+    data = b"".join(probes)
+    component = source.sample_type.component
+    if len(data) < MIN_VALUES * component.itemsize:
+        return None
+    with np.errstate(all="ignore"):
+        if component.kind == "f":
+            return _against_floats(np.frombuffer(data, component))
+        if _are_floats(data):
+            return "its bytes look like 32-bit floats"
+        if _is_inside_out(probes, source.sample_type):
+            return f"its values look {'signed' if component.kind == 'u' else 'unsigned'}"
+    return None
+
+
+def is_clearly_cu8(data: bytes) -> bool:
+    """Only unsigned bytes crowd around 128; those of other types spread out or avoid it."""
+    values = np.frombuffer(data, np.uint8)
+    return bool(np.mean((values >= 64) & (values < 192)) > 0.75)
+
+
+def _probes(source: FileSource, sample_count: int) -> list[bytes]:
+    length = max(1, PROBE_BYTES // source.frame_size)
+    probes = []
+    with source.path.open("rb", buffering=0) as file:
+        for start in probe_starts(sample_count, length):
+            position, contiguous = source.locate(start)
+            file.seek(position)
+            count = min(length, sample_count - start, contiguous or length)
+            probes.append(file.read(count * source.frame_size))
+    return probes
+
+
+def _against_floats(values: np.ndarray) -> str | None:
+    sizes = np.abs(values[values != 0])
+    if len(sizes) < MIN_VALUES:
+        return None
+    huge = np.mean(np.isfinite(sizes) & (sizes > HUGE))
+    tiny, invalid = np.mean(sizes < TINY), np.mean(np.isnan(sizes))
+    if huge > 0.05 or min(tiny, invalid) > 0.1 or tiny > 0.95:
+        return "its values are absurd as floats of that size"
+    if values.itemsize == 4 and not values[::2].any():
+        return "every I is zero, as when 64-bit floats are read as 32-bit ones"
+    return None
+
+
+def _are_floats(data: bytes) -> bool:
+    values = np.frombuffer(data, "<f4", len(data) // 4)
+    sizes = np.abs(values[values != 0])
+    if len(sizes) < MIN_VALUES or np.mean((sizes > 1e-8) & (sizes < 1e5)) < 0.99:
+        return False
+    # Integers near half scale pass too, but keep to one or two exponents.
+    return len(np.unique(np.frexp(sizes)[1])) > 5
+
+
+def _is_inside_out(probes: Sequence[bytes], sample_type: SampleType) -> bool:
+    """With the wrong sign, quiet air lies at both rails and nothing is ever quiet."""
+    at_rails = 0
+    for probe in probes:
+        values = sample_type.decode(probe).view(np.float32)
+        sizes = np.abs(values)
+        if sizes.max() < 0.5 and values.min() < values.max():
+            return False
+        at_rails += sizes.min() > 0.5 and len(np.unique(values)) > 2
+    return at_rails > len(probes) / 3
