@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from .file import Tensors
-from .paper import ComplexLayer, PaperNetwork, RealLayer
+from .layer import Layer
+from .paper import PaperNetwork
 
 COMPILED_VERSION = 1
 
@@ -26,13 +27,12 @@ def _fold_paper_network(network: PaperNetwork) -> dict[str, Tensor]:
     """
     inputs = torch.diag(network.representation.kept[:, 0])[None]
     parts = 2
-    if isinstance(network.first, ComplexLayer) or network.input_channels == 1:
+    if network.first.parts == 2 or network.input_channels == 1:
         first, second = _as_complex(network.first), _as_complex(network.second)
     else:
         # I and Q go in as two real signals, and each pair of hidden channels is one complex one.
         inputs = inputs * torch.eye(2, device=inputs.device)[:, :, None]
         inputs[1] = inputs[1].flip(0)
-        assert isinstance(network.second, RealLayer)
         first, second, parts = _paired_outputs(network.first), _paired_inputs(network.second), 1
     return {
         "polar": torch.tensor(int(network.representation.polar)),
@@ -46,15 +46,15 @@ def _fold_paper_network(network: PaperNetwork) -> dict[str, Tensor]:
     }
 
 
-def _as_complex(layer: ComplexLayer | RealLayer) -> tuple[Tensor, Tensor]:
+def _as_complex(layer: Layer) -> tuple[Tensor, Tensor]:
     """Real filters on I and Q apart are complex filters that have no imaginary part."""
     matrix, offset = layer.affine()
-    if isinstance(layer, RealLayer):
+    if layer.parts == 1:
         matrix, offset = matrix * torch.eye(2, device=matrix.device), offset.expand(-1, 2)
     return layer.taps().to(torch.complex64), torch.cat((matrix, offset[..., None]), 2)
 
 
-def _paired_outputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
+def _paired_outputs(layer: Layer) -> tuple[Tensor, Tensor]:
     """Output channels 2c and 2c + 1 become the parts of channel c."""
     scale, offset = layer.affine()
     matrix = torch.diag_embed(_pairs(scale[:, 0, 0], 0))
@@ -62,7 +62,7 @@ def _paired_outputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
     return torch.view_as_complex(_pairs(layer.taps(), 0)), affine
 
 
-def _paired_inputs(layer: RealLayer) -> tuple[Tensor, Tensor]:
+def _paired_inputs(layer: Layer) -> tuple[Tensor, Tensor]:
     """a u + b v is the real part of (a - ib)(u + iv); the imaginary part is dropped."""
     affine = _as_complex(layer)[1]
     affine[:, 1] = 0
@@ -99,9 +99,9 @@ class PlainPaperNetwork(nn.Module):
 
 
 @torch.no_grad()
-def _real_convolution(layer: ComplexLayer | RealLayer, stride: int) -> nn.Conv1d:
+def _real_convolution(layer: Layer, stride: int) -> nn.Conv1d:
     matrix, offset = layer.affine()
-    weight = layer.filters.real_weight() if isinstance(layer, ComplexLayer) else layer.taps()
+    weight = layer.filters.real_weight()
     by_part = weight.unflatten(0, (matrix.shape[1], -1))
     convolution = nn.Conv1d(weight.shape[1], weight.shape[0], weight.shape[2], stride)
     convolution.weight = nn.Parameter(torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1))
