@@ -1,0 +1,45 @@
+"""Small signal operations that the measurements share."""
+
+import numpy as np
+
+from ...arrays import Samples
+from ...signals.waveform import phasor
+
+RISE_STEPS = 48
+
+
+def power(samples: np.ndarray) -> np.ndarray:
+    return samples.real**2 + samples.imag**2
+
+
+def mixed(samples: Samples, cycles_per_sample: float) -> Samples:
+    return samples * phasor(cycles_per_sample * np.arange(len(samples)))
+
+
+def fast_length(count: int) -> int:
+    """The next length whose FFT is quick."""
+    return min(odd << max(0, (count - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15))
+
+
+def peak(values: np.ndarray) -> float:
+    """Where the largest value is, between points; the ends are neighbours."""
+    top = int(np.argmax(values))
+    before, at, after = values[[top - 1, top, (top + 1) % len(values)]]
+    curvature = before - 2 * at + after
+    return top + float((before - after) / (2 * curvature)) if curvature < 0 else top
+
+
+def smoothed(values: np.ndarray, width: int) -> np.ndarray:
+    """The centred moving mean."""
+    padded = np.pad(values, (width // 2 + 1, (width - 1) // 2))
+    total = np.cumsum(padded, dtype=np.result_type(values, float))
+    return (total[width:] - total[:-width]) / width
+
+
+def rise_time(envelope: np.ndarray, steady: np.ndarray, time: np.ndarray) -> float:
+    """The time constant of the exponential that best takes `envelope` up to `steady`."""
+    constants = np.geomspace(0.1, time[-1], RISE_STEPS)
+    curves = -np.expm1(-np.maximum(time, 0) / constants[:, None]) * steady
+    errors = ((curves - envelope) ** 2).sum(axis=1)
+    best = peak(-np.pad(errors, 1, "reflect")[1:])
+    return float(np.interp(best, np.arange(RISE_STEPS), constants))

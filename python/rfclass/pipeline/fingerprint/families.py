@@ -1,0 +1,51 @@
+"""The families of signals that can be measured, from the most particular to the most general."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Samples
+from ...models.fingerprint import Measurement
+from . import generic, lora
+
+Choice = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Family:
+    features: tuple[str, ...]
+    measure: Callable[[Samples, float], Measurement | None]  # None: it is no such signal
+    carriers: tuple[str, ...]  # the features that are the carrier, in Hz; training keeps the best
+    choices: tuple[Choice, ...] = ()  # other sets of features that say the same thing twice
+    seconds: float = 0.0  # the least that a piece must be allowed to last
+    raster: float = 0.0  # Hz between the channels that one device may hop over
+
+    def is_carrier(self) -> np.ndarray:
+        return np.isin(self.features, self.carriers)
+
+    def referred(self, measurement: Measurement, retuned_by: float, near: float) -> Measurement:
+        """Refer the carrier to the model's centre frequency, and to the channel nearest `near`."""
+        carrier = measurement.values + retuned_by
+        if self.raster:
+            carrier -= self.raster * np.round((carrier - near) / self.raster)
+        values = np.where(self.is_carrier(), carrier, measurement.values)
+        return Measurement(values, measurement.noise)
+
+
+FAMILIES = {
+    "lora": Family(
+        lora.FEATURES,
+        lora.measure,
+        carriers=("offset",),
+        choices=((("image_i", "image_q"), ("image",)), (("leak_i", "leak_q"), ("leak",))),
+        seconds=0.6,  # the preamble and delimiter of SF12
+        raster=100e3,
+    ),
+    "generic": Family(
+        generic.FEATURES,
+        generic.measure,
+        carriers=generic.CARRIERS,
+        choices=((("image_i", "image_q"), ("image",)),),
+    ),
+}

@@ -1,0 +1,144 @@
+"""Measures of a transmitter that need no knowledge of its signal.
+
+Each suits some modulations and is noise for others. Training finds out which to trust.
+"""
+
+import numpy as np
+
+from ...arrays import Samples
+from ...models.fingerprint import Measurement
+from . import envelope
+from .dsp import fast_length, mixed, peak, power, smoothed
+
+CARRIERS = ("centre", "centre_squared", "centre_fourth", "between_tones", "leak_line")
+FEATURES = (
+    *CARRIERS,
+    *("deviation", "width", "skirts"),
+    *("leak", "image", "image_i", "image_q"),
+    *("ripple", "ramp", "pulse", "off_leak_i", "off_leak_q"),
+)
+MIN_CARRIER, MAX_SAMPLES = 64, 1 << 17
+MAX_FITTED = 1 << 14  # samples of carrier that the costlier measures use
+COARSE_BINS = 256
+ECHO_LAGS = (1, 2, 4)
+
+
+def measure(samples: Samples, sample_rate: float) -> Measurement | None:
+    samples = samples[:MAX_SAMPLES]
+    if np.count_nonzero(samples) < MIN_CARRIER:
+        return None
+    samples = samples / np.abs(samples).max()
+    on = envelope.carrier_mask(samples)
+    if on.sum() < MIN_CARRIER:
+        return None
+    centre, width, skirts, noise_share = _band(samples[on])
+    narrow = _narrowed(samples, centre, width)
+    step = max(1, int(0.1 / width))  # samples over which the signal changes little
+    kept = on & (np.cumsum(on) <= MAX_FITTED * step)
+    extent = np.flatnonzero(kept)[[0, -1]]
+    signal = (narrow * kept)[extent[0] : extent[1] + 1 : step]
+    centres = [_mirror_centre(signal, order, width * step) for order in (1, 2, 4)]
+    between, deviation = _tones(signal)
+    line, leak, image = _envelope_lines(signal, width * step)
+    carriers = (centre + np.array([*centres, between, line]) / step) * sample_rate
+    off_leak = envelope.off_leak(mixed(samples, -carriers[0] / sample_rate), on)
+    values = [
+        *carriers,
+        *(deviation / step * sample_rate, np.log(width), skirts),
+        *(leak, abs(image), image.real, image.imag),
+        envelope.ripple(signal),
+        *np.log([envelope.ramp(samples, on), envelope.pulse_length(on)]),
+        *(off_leak.real, off_leak.imag),
+    ]
+    return Measurement(np.array(values), noise_share / on.sum())
+
+
+def _band(carrier: Samples) -> tuple[float, float, float, float]:
+    """Centre and width in cycles a sample, the skirts' extent, and the noise's share of power."""
+    size = min(COARSE_BINS, len(carrier))
+    rows = np.lib.stride_tricks.sliding_window_view(carrier[:MAX_FITTED], size)[:: size // 2]
+    spectrum = np.fft.fftshift(power(np.fft.fft(rows * np.hanning(size))).mean(axis=0))
+    floor = np.quantile(spectrum, 0.1)
+    total = np.cumsum(np.maximum(spectrum - 2 * floor, 1e-3 * spectrum + 1e-30))
+    edges = np.fft.fftshift(np.fft.fftfreq(size)) + 0.5 / size
+    lowest, low, high, highest = np.interp([0.02, 0.1, 0.9, 0.98], total / total[-1], edges)
+    width = max(high - low, 1 / size)
+    return (
+        (low + high) / 2,
+        width,
+        np.log1p((highest - lowest) / width),
+        floor / (spectrum.mean() + 1e-30),
+    )
+
+
+def _narrowed(samples: Samples, centre: float, width: float) -> Samples:
+    """The signal at 0 Hz, without what lies far from it."""
+    size = fast_length(len(samples))
+    distance = np.abs(np.fft.fftfreq(size)) / max(width, 0.03)
+    gain = np.clip(3 - 2 * distance, 0, 1).astype(np.float32)
+    spectrum = np.fft.fft(mixed(samples, -centre), size) * gain
+    return np.fft.ifft(spectrum)[: len(samples)].astype(np.complex64)
+
+
+def _near_zero(values: np.ndarray, reach: float) -> float:
+    """The peak of a spectrum within `reach` cycles a sample of 0."""
+    count = min(max(2, int(reach * len(values))), len(values) // 2)
+    return (peak(values[np.arange(-count, count)]) - count) / len(values)
+
+
+def _mirror_centre(signal: Samples, order: int, width: float) -> float:
+    """The frequency about which the spectrum of a power of the signal is most symmetric.
+
+    Squaring draws lines out of BPSK and FSK, and the fourth power out of QPSK.
+    """
+    spectrum = power(np.fft.fft(signal**order, fast_length(2 * len(signal)))).astype(float)
+    symmetry = np.fft.irfft(np.fft.rfft(spectrum) ** 2, len(spectrum))
+    return _near_zero(symmetry, 2 * order * width / 8) / (2 * order)
+
+
+def _tones(signal: Samples) -> tuple[float, float]:
+    """The middle of the two tones of FSK, and their distance from it."""
+    turns = signal[1:] * signal[:-1].conj()
+    frequency = np.angle(turns[turns != 0]) / (2 * np.pi)
+    high = frequency > 0
+    settled = (high[2:] == high[1:-1]) & (high[:-2] == high[1:-1])
+    tones = [frequency[1:-1][settled & (high[1:-1] == side)] for side in (False, True)]
+    if min(map(len, tones)) < 8:
+        return np.nan, np.nan
+    low_tone, high_tone = (_trimmed_mean(tone) for tone in tones)
+    return (high_tone + low_tone) / 2, (high_tone - low_tone) / 2
+
+
+def _trimmed_mean(values: np.ndarray) -> float:
+    deviations = np.abs(values - np.median(values))
+    return float(values[deviations <= 5 * np.median(deviations)].mean())
+
+
+def _envelope_lines(signal: Samples, width: float) -> tuple[float, float, complex]:
+    """The carrier's frequency, the leak's size, and the image with its phase taken from the leak.
+
+    A leak beats with the signal, and an image with its square, so both leave a spectral line
+    in the envelope's ripple. Echoes ripple it too, by what the signal did just before.
+    """
+    size = np.abs(signal)
+    on = size > 0
+    unit = signal / (size + np.float32(1e-20))
+    reach = max(32, int(8 / width))
+    inner = smoothed(on, 4 * max(ECHO_LAGS) + 1) > 0.99
+    if inner.sum() < MIN_CARRIER:
+        return np.nan, np.nan, complex(np.nan, np.nan)
+    level = smoothed(size, reach) / np.maximum(smoothed(on, reach), 1e-9)
+    ripple = size[inner] / level[inner] - 1
+    turns = [
+        (np.roll(unit, lag * way) * unit.conj())[inner] for lag in ECHO_LAGS for way in (1, -1)
+    ]
+    echoes = np.vstack([np.real(turns), np.imag(turns), np.ones(len(ripple))])
+    fit = np.linalg.lstsq(echoes @ echoes.T, echoes @ ripple, rcond=1e-9)[0]
+    residue = np.zeros(len(signal), np.float32)
+    residue[inner] = (ripple - fit @ echoes) * 2 / len(ripple)
+    count = fast_length(4 * len(signal))
+    leaks, images = (np.fft.fft(residue * unit**order, count) for order in (1, 2))
+    images = images[2 * np.arange(count) % count]
+    line = _near_zero(power(leaks) + power(images), width / 8)
+    leak, image = leaks[round(line * count)], images[round(line * count)]
+    return line, float(abs(leak)), complex(image * np.exp(-2j * np.angle(leak)))

@@ -1,0 +1,202 @@
+"""A LoRa transmitter's flaws, measured against the chirps that it meant to send.
+
+The model is  heard = channel * (chirp + image * conj(chirp) + leak) * oscillator.  A chirp
+visits one frequency at a time, so after dechirping the channel is a slow gain, which is taken out.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...arrays import Samples
+from ...models.fingerprint import Measurement
+from ...signals.lora import DELIMITER_CHIRPS
+from ...signals.waveform import phasor
+from .dsp import power, rise_time
+from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, rows_of, up_chirp
+
+FEATURES = ("offset", "image_i", "image_q", "leak_i", "leak_q", "image", "leak", "ramp", "jitter")
+BLOCK = 32  # samples over which channel and oscillator count as one straight line
+GUARD = 8  # samples left out beside a jump in frequency, where echoes overlap
+CHANNEL_ORDER = 14
+MIN_LIKENESS = 0.3
+RAMP_CHIPS = 128
+RECEIVER_RIDGE = 0.02
+SLIPS = np.linspace(-0.26, 0.26, 417)  # turns a chirp
+
+
+@dataclass(frozen=True)
+class Chirps:
+    """A packet's up-chirps, each rotated to start at the lowest frequency and dechirped."""
+
+    values: Samples  # [chirp, frequency]
+    receiver_dc: Samples  # what a DC offset in the receiver would add to `values`
+    receiver_image: Samples  # and what its IQ imbalance would
+    shifts: np.ndarray  # in samples
+    clock: np.ndarray  # when each starts, in chirps
+    sweeps: np.ndarray  # up-chirps less down-chirps since the delimiter began
+
+
+def measure(samples: Samples, sample_rate: float) -> Measurement | None:
+    locked = lock(samples, sample_rate)
+    if locked is None:
+        return None
+    rows = rows_of(locked.samples, 2 * locked.chips)
+    typical = rows[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS].mean(axis=0)
+    first = _first_chirp(rows, typical)
+    chirps = _demodulated(locked, typical, first + 1)
+    if len(chirps.values) < REPEATS:
+        return None
+    channel, gains = _channel(chirps)
+    starts = _starting_phases(chirps, gains, locked.chips)
+    image, leak, noise = _image_and_leak(chirps, channel, starts)
+    bins, jitter = _oscillator(gains * starts.conj(), chirps.clock, noise * len(gains))
+    if locked.inverted:
+        image, leak, bins = image.conjugate(), leak.conjugate(), -bins
+    offset = locked.offset + bins * locked.bandwidth / locked.chips
+    values = [offset, image.real, image.imag, leak.real, leak.imag, abs(image), abs(leak)]
+    jitter_per_second = jitter * locked.bandwidth / locked.chips
+    values += [_ramp(locked, rows[first], first, typical, channel), np.log(jitter_per_second)]
+    return Measurement(np.array(values), noise)
+
+
+def _first_chirp(rows: Samples, typical: Samples) -> int:
+    likeness = np.abs(rows[: CHIRPS_BEFORE + 2] @ typical.conj()) / power(typical).sum()
+    return int(np.flatnonzero(np.append(True, likeness < MIN_LIKENESS / 2))[-1])
+
+
+def _demodulated(locked: Lock, typical: Samples, first: int) -> Chirps:
+    length, delimiter = len(typical), locked.delimiter
+    available = len(locked.samples) / length
+    clock = sweeps = np.arange(first, delimiter or int(available)) - float(delimiter or 0)
+    if delimiter:
+        data = np.arange(int(available - delimiter - DELIMITER_CHIRPS))
+        clock = np.append(clock, data + DELIMITER_CHIRPS)
+        sweeps = np.append(sweeps, data - DELIMITER_CHIRPS)
+    starts = ((clock + (delimiter or 0)) * length).astype(int)[:, None]
+    rows = locked.samples[starts + np.arange(length)]
+    # The preamble has been through the channel, so it is the matched filter for every chirp.
+    matches = np.abs(np.fft.ifft(np.fft.fft(rows).conj() * np.fft.fft(typical))[:, ::2])
+    present = matches.max(axis=1) > 2 * MIN_LIKENESS * power(typical).sum()
+    present[: REPEATS - 1] = True
+    count = int(np.argmin(np.append(present, False)))
+    shifts = 2 * matches[:count].argmax(axis=1)
+    positions = starts[:count] + (np.arange(length) - shifts[:, None]) % length
+    heard, inverse = locked.samples[positions], up_chirp(locked.chips).conj()
+    zero_hz = phasor(
+        (1 if locked.inverted else -1) * locked.offset / (2 * locked.bandwidth) * positions
+    )
+    dc, image = zero_hz * inverse, heard.conj() * zero_hz**2 * inverse
+    return Chirps(heard * inverse, dc, image, shifts, clock[:count], sweeps[:count])
+
+
+@cache
+def _smooth_curves(length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Polynomials across the band, and the matrix that fits them away from its edges."""
+    curves = np.polynomial.legendre.legvander(np.linspace(-1, 1, length), CHANNEL_ORDER)
+    curves[:GUARD], curves[-GUARD:] = curves[GUARD], curves[-GUARD - 1]
+    return curves, np.linalg.pinv(curves[GUARD:-GUARD])
+
+
+def _channel(chirps: Chirps) -> tuple[Samples, Samples]:
+    """The channel's gain by frequency, and each chirp's own gain."""
+    values = chirps.values
+    curves, fit = _smooth_curves(values.shape[1])
+    channel = values[:REPEATS].mean(axis=0)
+    for _ in range(2):
+        gains = values @ channel.conj() / power(channel).sum()
+        mean = gains.conj() @ values / power(gains).sum()
+        channel = (curves @ (fit @ mean[GUARD:-GUARD])).astype(np.complex64)
+    return channel, gains
+
+
+def _starting_phases(chirps: Chirps, gains: Samples, chips: int) -> Samples:
+    """Each chirp's phase in the transmitter's baseband.
+
+    Chips keep the phase continuous, but a software transmitter may rotate one stored chirp.
+    """
+    candidates = (up_chirp(chips)[chirps.shifts].conj(), np.ones(len(gains), np.complex64))
+    return max(
+        candidates, key=lambda phases: abs(np.vdot((gains / phases)[:-1], (gains / phases)[1:]))
+    )
+
+
+def _image_and_leak(
+    chirps: Chirps, channel: Samples, starts: Samples
+) -> tuple[complex, complex, float]:
+    """Both by least squares, beside the receiver's own, and the variance that noise gives them."""
+    terms, unbroken = _detrended_terms(chirps, channel, starts)
+    products = (terms.conj() @ terms.swapaxes(1, 2)).astype(complex)  # [chirp, term, term]
+    weights = np.diagonal(products.sum(axis=0)).real[:-1]
+    noise = float(
+        np.median(power(terms[:, -1]).reshape(*unbroken.shape, -1).mean(axis=2)[unbroken])
+    )
+
+    def solved(slip: float) -> np.ndarray:
+        turns = phasor(np.outer(chirps.sweeps, [2 * slip, slip, 0, 0, 0]))
+        normal = (products * turns[:, :, None] * turns.conj()[:, None]).sum(axis=0)
+        # At 0 Hz the receiver's flaws look like the sender's; the ridge gives them to the sender.
+        ridge = np.diag(weights * [0, 0, RECEIVER_RIDGE, RECEIVER_RIDGE])
+        return np.linalg.lstsq(normal[:-1, :-1] + ridge, normal[:-1, -1], rcond=None)[0]
+
+    matches = products[:, :2, -1] - products[:, :2, 2:-1] @ solved(0.0)[2:]
+    image, leak = solved(_slip(matches, chirps.sweeps, noise * weights[:2]))[:2]
+    return complex(image), complex(leak), noise / float(weights[:2].mean() + 1e-30)
+
+
+def _detrended_terms(
+    chirps: Chirps, channel: Samples, starts: Samples
+) -> tuple[Samples, np.ndarray]:
+    """What each flaw would add, then what was heard, [chirp, term, frequency], less slow gains.
+
+    Also which blocks count: the one in which a chirp began holds a jump, and is zeroed.
+    """
+    count, length = chirps.values.shape
+    local = (chirps.values * channel.conj()).reshape(count, -1, BLOCK).sum(axis=2)
+    oscillator = np.repeat(phasor(np.angle(local) / (2 * np.pi)), BLOCK, axis=1)
+    mirrored = (starts[:, None] * up_chirp(length // 2)).conj()
+    image = oscillator * np.roll(channel[::-1], 1) * mirrored**2
+    leak = oscillator * channel[length // 2] * mirrored
+    terms = np.stack([image, leak, chirps.receiver_image, chirps.receiver_dc, chirps.values], 1)
+
+    shifts, middles = chirps.shifts[:, None], np.arange(BLOCK / 2, length, BLOCK)
+    unbroken = (np.abs(middles - shifts) > BLOCK / 2 + GUARD) | (shifts == 0)
+    inside = np.pad(np.ones(length - 2 * GUARD, bool), GUARD)
+    terms *= (np.repeat(unbroken, BLOCK, axis=1) & inside)[:, None]
+    lines = (channel * inside).reshape(-1, BLOCK, 1) * np.vander(np.linspace(-1, 1, BLOCK), 2)
+    basis = np.linalg.qr(lines)[0].astype(np.complex64)
+    blocks = terms.reshape(-1, length // BLOCK, BLOCK).swapaxes(0, 1)
+    blocks -= blocks @ basis.conj() @ basis.swapaxes(1, 2)
+    return terms, unbroken
+
+
+def _slip(matches: np.ndarray, sweeps: np.ndarray, variances: np.ndarray) -> float:
+    """The turns that the baseband gains with each sweep: none, unless clearly otherwise.
+
+    A transmitter that sums frequency sample by sample to get its phase has some.
+    """
+    turns = phasor(np.outer(SLIPS, sweeps))
+    fits = power(np.stack([turns**2 @ matches[:, 0], turns @ matches[:, 1]], axis=1))
+    fit = (fits / (variances + 1e-30)).sum(axis=1)
+    return float(SLIPS[fit.argmax()]) if fit.max() > 1.5 * fit[len(SLIPS) // 2] + 12 else 0.0
+
+
+def _oscillator(phases: Samples, clock: np.ndarray, noise: float) -> tuple[float, float]:
+    """What is left of the offset, in bins, and the phase's variance from chirp to chirp."""
+    steps = np.angle(phases[1:] * phases[:-1].conj())[np.diff(clock) == 1]
+    jitter = np.pi / 2 * np.mean(np.abs(steps - np.median(steps))) ** 2
+    # Near the noise it would measure the day's level, not the radio.
+    return float(np.median(steps)) / (2 * np.pi), jitter - noise if jitter > 4 * noise else np.nan
+
+
+def _ramp(locked: Lock, opening: Samples, first: int, typical: Samples, channel: Samples) -> float:
+    """The logarithm of the time taken to turn on, if the input holds that moment."""
+    if first * len(opening) < locked.first_sample - 2:
+        return np.nan
+    lateness = -np.angle(np.vdot(channel[:-1], channel[1:])) * len(channel) / np.pi
+    count = 2 * RAMP_CHIPS
+    time = np.arange(count) - lateness
+    samples = rise_time(np.abs(opening[:count]), np.abs(typical[:count]), time)
+    # Echoes blur it by about the same time whatever its size; the added chips even that out.
+    return float(np.log(samples / (2 * locked.bandwidth) + 16e-6))

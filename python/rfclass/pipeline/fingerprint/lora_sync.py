@@ -1,0 +1,164 @@
+"""Find a LoRa preamble, and lock to it in time and frequency."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from ...arrays import Samples
+from ...signals.waveform import phasor
+from .dsp import fast_length, mixed, peak, power
+
+BANDWIDTHS = (125e3, 250e3, 500e3)
+CHIP_COUNTS = tuple(1 << factor for factor in range(7, 13))
+PERIODS = sorted({chips / bandwidth for chips in CHIP_COUNTS for bandwidth in BANDWIDTHS})
+REPEATS = 4  # chirps that must each match the next
+MIN_PERIODICITY, MIN_CONCENTRATION = 0.3, 0.2
+CHIRPS_BEFORE = 4  # kept ahead of where the repeats were found
+MAX_CHIRPS, MAX_CHIPS, MIN_CHIRPS = 80, 1 << 15, 24
+PADDING = 4  # of a dechirped spectrum
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A packet at two samples a chip, centred on 0 Hz, whose chirps start with the array."""
+
+    samples: Samples
+    chips: int
+    bandwidth: float
+    offset: float  # Hz that were taken out
+    inverted: bool  # a downlink; `samples` has been turned the usual way up
+    first_sample: int  # where the input starts in `samples`
+    delimiter: int | None  # the number of the first down-chirp
+
+
+@cache
+def up_chirp(chips: int) -> Samples:
+    time = np.arange(2 * chips) / (2 * chips)
+    return phasor(chips / 2 * time * (time - 1))
+
+
+def lock(samples: Samples, sample_rate: float) -> Lock | None:
+    energy = power(samples)
+    for period in PERIODS:
+        length = round(period * sample_rate)
+        start = _first_repeats(samples, energy, length)
+        if start is None:
+            continue
+        repeats = samples[start : start + REPEATS * length]
+        if shape := _chirp_shape(repeats[-2 * length :], period, sample_rate):
+            bandwidth, inverted = shape
+            # A signal that fills the band has no centre to find.
+            centre = _mean_frequency(repeats) if sample_rate > 1.3 * bandwidth else 0.0
+            chips = round(period * bandwidth)
+            chirps = int(np.clip(MAX_CHIPS // chips, MIN_CHIRPS, MAX_CHIRPS))
+            begin = start - CHIRPS_BEFORE * length
+            part = np.pad(samples[max(0, begin) : begin + chirps * length], (max(0, -begin), 0))
+            ratio = 2 * bandwidth / sample_rate
+            chipped, centre = _isolated(part, centre, ratio)
+            origin = round(-begin * ratio)
+            return _aligned(chipped, chips, bandwidth, centre * sample_rate, inverted, origin)
+    return None
+
+
+def _first_repeats(samples: Samples, energy: np.ndarray, length: int) -> int | None:
+    """Where the signal first repeats itself well after `length` samples."""
+    blocks = len(samples) // max(length, 1) - 1
+    if blocks < REPEATS or length < CHIP_COUNTS[0]:
+        return None
+    rows = samples[: (blocks + 1) * length].reshape(-1, length)
+    energies = energy[: rows.size].reshape(rows.shape).sum(axis=1)
+    window = np.ones(REPEATS)
+    likeness = np.abs(np.convolve((rows[1:] * rows[:-1].conj()).sum(axis=1), window, "valid"))
+    peaks = np.lib.stride_tricks.sliding_window_view(energies, REPEATS + 1).max(axis=1)
+    periodicity = likeness / (REPEATS * peaks + 1e-30)
+    if periodicity.max() < MIN_PERIODICITY:
+        return None
+    return int(np.argmax(periodicity > 0.85 * periodicity.max())) * length
+
+
+def _chirp_shape(samples: Samples, period: float, rate: float) -> tuple[float, bool] | None:
+    """The bandwidth and direction of the chirp that turns `samples` into a tone, if one does."""
+    time = np.arange(len(samples)) / (period * rate) % 1
+    concentrations = {}
+    for bandwidth in BANDWIDTHS:
+        chips = round(period * bandwidth)
+        if chips in CHIP_COUNTS and bandwidth <= rate:
+            chirp = phasor(chips / 2 * time * (time - 1))
+            for inverted, reference in ((False, chirp.conj()), (True, chirp)):
+                spectrum = power(np.fft.fft(samples * reference, fast_length(len(samples))))
+                strongest = np.partition(spectrum, -4)[-4:]  # a chirp's two parts, between bins
+                concentrations[bandwidth, inverted] = strongest.sum() / (spectrum.sum() + 1e-30)
+    best = max(concentrations, key=concentrations.__getitem__, default=None)
+    return best if best and concentrations[best] > MIN_CONCENTRATION else None
+
+
+def _mean_frequency(samples: Samples) -> float:
+    """In cycles a sample. Limiting first keeps the channel's tilt out of it."""
+    limited = samples / (np.abs(samples) + np.float32(1e-30))
+    return float(np.angle(np.vdot(limited[:-1], limited[1:]))) / (2 * np.pi)
+
+
+def _isolated(samples: Samples, centre: float, ratio: float) -> tuple[Samples, float]:
+    """Mix down by about `centre` and resample by `ratio`; also the exact centre."""
+    fraction = Fraction(ratio).limit_denominator(4096)
+    repeats = fast_length(-(-len(samples) // fraction.denominator))
+    size, new_size = repeats * fraction.denominator, repeats * fraction.numerator
+    shift, half = round(centre * size), min(size, new_size) // 2
+    kept = np.arange(-half, half)
+    spectrum = np.zeros(new_size, np.complex64)
+    spectrum[kept] = np.fft.fft(samples, size)[(kept + shift) % size]
+    spectrum /= np.abs(spectrum).max()  # so that float32 holds its powers at any receiver gain
+    return (np.fft.ifft(spectrum) * half**0.5).astype(np.complex64), shift / size
+
+
+def rows_of(samples: Samples, length: int) -> Samples:
+    return samples[: len(samples) // length * length].reshape(-1, length)
+
+
+def _profiles(rows: Samples, reference: Samples, padding: int = PADDING) -> np.ndarray:
+    """Dechirped power by frequency, with the two parts of a misaligned chirp added."""
+    spectra = power(np.fft.fft(rows * reference, padding * len(reference)))
+    return spectra.reshape(len(rows), 2, -1).sum(axis=1)
+
+
+def _aligned(
+    samples: Samples, chips: int, bandwidth: float, offset: float, inverted: bool, origin: int
+) -> Lock | None:
+    length, chirp = 2 * chips, up_chirp(chips)
+    samples = np.pad(samples.conj() if inverted else samples, (0, 2 * length))
+    repeats = rows_of(samples, length)[CHIRPS_BEFORE : CHIRPS_BEFORE + REPEATS + 1]
+    bins = np.angle(np.vdot(repeats[:-1], repeats[1:])) / (2 * np.pi)
+    samples = mixed(samples, -bins / length)
+    # Whole bins of frequency look like a delay; take them for one until the down-chirps tell.
+    repeats = rows_of(samples, length)[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS]
+    early = peak(_profiles(repeats, chirp.conj()).sum(axis=0)) / PADDING
+    skip = round(-2 * early) % length
+    whole_bins, delimiter = _whole_bins(rows_of(samples[skip:], length), chirp)
+    skip += 2 * whole_bins
+    samples = mixed(np.pad(samples, (max(0, -skip), 0))[max(0, skip) :], -whole_bins / length)
+    offset += (-1 if inverted else 1) * (bins + whole_bins) * bandwidth / chips
+    return Lock(samples, chips, bandwidth, offset, inverted, origin - skip, delimiter)
+
+
+def _whole_bins(rows: Samples, chirp: Samples) -> tuple[int, int | None]:
+    """The offset in bins, and the first down-chirp.
+
+    A delay moves up- and down-chirps opposite ways, and an offset moves both the same way.
+    """
+    repeats = rows[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS]
+    ups = _profiles(repeats, chirp.conj()).mean(axis=0)
+    later = rows[CHIRPS_BEFORE + REPEATS :]
+    coarse = _profiles(later, chirp, 1)
+    pairs = np.minimum(coarse[1:], coarse[:-1]).max(axis=1)
+    if pairs.max() < 0.1 * ups.max():
+        # With no delimiter, count the turns that the phase makes in one period.
+        period = repeats.mean(axis=0)
+        return round(np.angle(period * np.roll(period, 1).conj()).sum() / (2 * np.pi)), None
+    first = int(np.argmax(pairs > 0.5 * pairs.max()))
+    downs = _profiles(later[first : first + 2], chirp).sum(axis=0)
+    # Convolving matches each echo with its own mirror image.
+    both = np.fft.irfft(np.fft.rfft(ups) * np.fft.rfft(downs))
+    twice = (peak(both) + len(both) / 2) % len(both) - len(both) / 2
+    return round(twice / (2 * PADDING)), CHIRPS_BEFORE + REPEATS + first

@@ -1,0 +1,82 @@
+"""Calibrate confidence and set the `unknown` threshold, on held-out packets of a simulated day.
+
+Each half of the packets is judged, echoed and drifted, by a gallery made of the other half.
+Every packet also plays a stranger, with its own device taken out of the gallery.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...models.fingerprint import STRANGER_ODDS, Measurement, probabilities
+from ...pipeline.fingerprint.families import FAMILIES
+from ...signals.waveform import Rng
+from .spreads import Devices, fit_gallery
+
+SHARPNESSES = np.geomspace(0.4, 1.25, 12)
+MAX_THRESHOLD = 0.5  # a device that is likelier than all else together is always named
+MAX_REFUSED = 0.02  # of the right answers
+
+
+@dataclass(frozen=True)
+class Calibration:
+    sharpness: float
+    threshold: float
+    figures: dict[str, Any]
+
+
+def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibration:
+    known, truth = _trials(families, drift, rng)
+    if not len(truth):
+        return Calibration(1.0, MAX_THRESHOLD, {})
+    trials = np.arange(len(truth))
+    strangers = known.copy()
+    strangers[trials, truth] = -np.inf
+
+    def surprise(sharpness: float) -> float:
+        right = probabilities(known, sharpness)[trials, truth]
+        refused = 1 - probabilities(strangers, sharpness).sum(axis=1)
+        # The floor keeps a few wrongly labelled packets from ruling the fit.
+        return -np.mean(np.log(right + 1e-3) + STRANGER_ODDS * np.log(refused + 1e-3))
+
+    sharpness = float(min(SHARPNESSES, key=surprise))
+    confidence = probabilities(known, sharpness).max(axis=1)
+    stranger_confidence = probabilities(strangers, sharpness).max(axis=1)
+    right = known.argmax(axis=1) == truth
+    lowest = np.quantile(confidence[right], MAX_REFUSED) if right.any() else 0.0
+    threshold = float(min(lowest, MAX_THRESHOLD))
+    figures = {
+        "packets": len(truth),
+        "drift_hz": round(drift, 1),
+        "accuracy": float(np.mean(right & (confidence >= threshold))),
+        "strangers_unknown": float(np.mean(stranger_confidence < threshold)),
+    }
+    return Calibration(sharpness, threshold, figures)
+
+
+def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    """The evidence for every device, [packet, device], and the number of the true one."""
+    numbers = {label: n for n, label in enumerate(k for own in families.values() for k in own)}
+    rows, truth = [], []
+    for name, devices in families.items():
+        family = FAMILIES[name]
+        # Varied packets first, so that each half gets its share of them.
+        ordered = {
+            label: sorted(own, key=lambda example: example.echoed is None)
+            for label, own in devices.items()
+            if len(own) > 1
+        }
+        for half in (0, 1) if ordered else ():
+            gallery = fit_gallery({k: own[half::2] for k, own in ordered.items()}, family, drift)
+            columns = [numbers[label] for label in gallery.labels]
+            for label, own in ordered.items():
+                for echoed in filter(None, (example.echoed for example in own[1 - half :: 2])):
+                    shift = rng.normal(0, np.sqrt(2) * drift) * family.is_carrier()
+                    row = np.full(len(numbers), -np.inf)
+                    row[columns] = gallery.evidence(
+                        Measurement(echoed.values + shift, echoed.noise)
+                    )
+                    rows.append(row)
+                    truth.append(numbers[label])
+    return np.array(rows), np.array(truth)

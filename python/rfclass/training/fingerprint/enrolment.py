@@ -1,0 +1,88 @@
+"""Add devices to a fingerprint model and remove them, with no retraining."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import RfclassError
+from ...models.file import Model, load_model, save_model
+from ...models.fingerprint import galleries_of
+from ...pipeline.fingerprint.families import FAMILIES
+from ...pipeline.pipeline import check_rate
+from ...recordings import Labelled, find_labelled
+from ...text import printable
+from ..labelled import by_label
+from .examples import Example
+from .fitting import drift_of, measure_device, model_of
+from .spreads import fit_gallery, place_devices
+
+log = logging.getLogger(__name__)
+
+FEW_PACKETS = 5
+
+
+def enroll(
+    directory: str | Path | None,
+    model: str | Path | Model,
+    output: str | Path,
+    *,
+    remove: Sequence[str] = (),
+    rate: float | None = None,
+    frequency: float | None = None,
+    format: str | None = None,
+) -> Model:
+    """Write to `output` the model with a device for each label in `directory`, less `remove`."""
+    model = load_model(model)
+    galleries_of(model)  # refuse another architecture before reading anything
+    if directory is None and not remove:
+        raise RfclassError("nothing to do; give a folder of recordings, or --remove LABEL")
+    labelled = []
+    if directory is not None:
+        labelled = find_labelled(directory, rate=rate, frequency=frequency, format=format)
+    changed = enrolled(model, labelled, remove)
+    changed = replace(changed, card=replace(changed.card, name=Path(output).stem))
+
+    from .network import Distances
+
+    save_model(output, changed, Distances(changed))
+    return replace(changed, path=Path(output))
+
+
+def enrolled(model: Model, labelled: Sequence[Labelled], remove: Sequence[str] = ()) -> Model:
+    """A label that the model already has is measured anew, from these recordings alone."""
+    card, devices = model.card, by_label(labelled)
+    for label in remove:
+        if label not in card.labels:
+            raise RfclassError(f"{card.name} has no device {label!r}; see `rfclass info`")
+    if not devices and set(remove) >= set(card.labels):
+        raise RfclassError(f"that would leave {card.name} with no device; keep one")
+    galleries = {
+        name: own.without([*remove, *devices]) for name, own in galleries_of(model).items()
+    }
+    for name, own in _measured(model, devices).items():
+        if name in galleries:
+            galleries[name] = galleries[name].joined(place_devices(own, galleries[name]))
+        else:
+            galleries[name] = fit_gallery(own, FAMILIES[name], drift_of(card))
+    # The card's other figures were measured without these devices.
+    later = [label for label in card.figures.get("enrolled_later", []) if label not in remove]
+    figures = card.figures | {"enrolled_later": list(dict.fromkeys([*later, *devices]))}
+    return model_of(replace(card, figures=figures), galleries)
+
+
+def _measured(
+    model: Model, devices: dict[str, list[Labelled]]
+) -> dict[str, dict[str, list[Example]]]:
+    families: dict[str, dict[str, list[Example]]] = {}
+    rng = np.random.default_rng(0)
+    for label, items in devices.items():
+        check_rate(model, min(item.recording.sample_rate for item in items))
+        name, examples = measure_device(items, model.card, rng)
+        families.setdefault(name, {})[label] = examples
+        verb = "Replaced" if label in model.card.labels else "Added"
+        advice = "; about ten would be safer" if len(examples) < FEW_PACKETS else ""
+        log.info("%s %s, from %d packets%s", verb, printable(label), len(examples), advice)
+    return families

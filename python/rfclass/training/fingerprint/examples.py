@@ -1,0 +1,118 @@
+"""Read one device's packets, and measure each as it is and as another day might bring it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ...arrays import Samples
+from ...errors import RfclassError
+from ...models.card import Card
+from ...models.fingerprint import Measurement
+from ...pipeline.bursts import SNR_BANDWIDTH, Burst
+from ...pipeline.fingerprint.families import FAMILIES
+from ...pipeline.fingerprint.pieces import Cutter, Piece
+from ...recordings import Labelled, Recording
+from ...signals.channel import multipath_taps
+from ...signals.waveform import Rng, filtered, white_noise
+from ..carrier import conditioned
+from ..labelled import evenly
+
+MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
+MAX_VARIED = 16
+SCRAP = 0.2  # of the typical piece's length; less is interference or a cut-off end
+FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
+ECHO_DB = (-9.0, -2.0)
+MIN_ECHO_SAMPLES, MAX_ECHO_SECONDS = 4, 10e-6
+EXTRA_NOISE, EXTRA_NOISE_SHARE = 2.0, (1e-3, 0.3)  # of the noise that is there; of all power
+
+
+@dataclass(frozen=True)
+class Packet:
+    samples: Samples
+    burst: Burst
+    retuned_by: float  # its recording's centre frequency, less the model's
+
+
+@dataclass(frozen=True)
+class Example:
+    """Only some packets are also measured through other echoes, and in more noise."""
+
+    plain: Measurement
+    echoed: Measurement | None = None
+    noisier: Measurement | None = None
+
+
+def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES) -> list[Packet]:
+    """Up to about `limit` packets, or pieces of long ones, shared among the recordings."""
+    recordings = [item.recording for item in evenly(items, min(4 * limit, MAX_RECORDINGS))]
+    packets: list[Packet] = []
+    for recording in recordings:
+        budget = MAX_SAMPLES // len(recordings)
+        for piece, frequency in islice(_pieces(recording, card), max(4, limit // len(recordings))):
+            centre = card.centre_frequency
+            retuned_by = frequency - centre if frequency and centre else 0.0
+            packets.append(Packet(piece.samples, piece.burst, retuned_by))
+            if (budget := budget - len(piece.samples)) < 0:
+                break
+    if not packets:
+        raise RfclassError(
+            f"{recordings[0].name}: no transmission found for {items[0].label!r}; "
+            "record it again with the transmitter nearer, or remove that label"
+        )
+    lengths = np.array([len(packet.samples) for packet in packets], float)
+    shortest = SCRAP * (lengths @ lengths) / lengths.sum()
+    return evenly([packet for packet in packets if len(packet.samples) >= shortest], limit)
+
+
+def _pieces(recording: Recording, card: Card) -> Iterator[tuple[Piece, float | None]]:
+    assert card.sample_rate
+    for segment in recording.segments():
+        cutter = Cutter(card.sample_rate, card.conditioning.max_pause_s, card.settings["span"])
+        for stretch in conditioned(segment.recording, card.sample_rate, card.conditioning):
+            for piece in cutter.cut(stretch):
+                if len(piece.samples):
+                    yield piece, segment.recording.frequency
+
+
+def family_of(packets: Sequence[Packet], sample_rate: float) -> str:
+    """The most particular family that can measure most of the packets."""
+    probes = evenly(packets, FAMILY_PROBES)
+    *particular, general = FAMILIES
+    for name in particular:
+        fits = [bool(FAMILIES[name].measure(probe.samples, sample_rate)) for probe in probes]
+        if np.mean(fits) >= FAMILY_SHARE:
+            return name
+    return general
+
+
+def measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) -> list[Example]:
+    family, rate = FAMILIES[name], card.sample_rate
+    assert rate
+
+    def measured(packet: Packet) -> Measurement | None:
+        found = family.measure(packet.samples, rate)
+        return found and family.referred(found, packet.retuned_by, card.settings["near"])
+
+    varied, examples = set(evenly(range(len(packets)), MAX_VARIED)), []
+    for number, packet in enumerate(packets):
+        if plain := measured(packet):
+            changes = (_echoed, _noisier) if number in varied else ()
+            copies = (replace(packet, samples=change(packet, rate, rng)) for change in changes)
+            examples.append(Example(plain, *map(measured, copies)))
+    return examples
+
+
+def _echoed(packet: Packet, rate: float, rng: Rng) -> Samples:
+    """Strong echoes, as late as the signal's design allows for."""
+    resolved = 1 / (packet.burst.upper_edge - packet.burst.lower_edge)
+    latest = max(MIN_ECHO_SAMPLES / rate, min(resolved, MAX_ECHO_SECONDS))
+    return filtered(packet.samples, multipath_taps(rng, rate, latest, rng.uniform(*ECHO_DB)))
+
+
+def _noisier(packet: Packet, rate: float, rng: Rng) -> Samples:
+    snr = 10 ** (packet.burst.snr_db / 10) * SNR_BANDWIDTH / rate
+    share = np.clip(EXTRA_NOISE / (1 + snr), *EXTRA_NOISE_SHARE)
+    level = float(np.quantile(np.abs(packet.samples), 0.95))
+    return packet.samples + np.float32(level) * white_noise(rng, len(packet.samples), share)

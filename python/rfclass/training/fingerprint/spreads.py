@@ -1,0 +1,128 @@
+"""From measured packets to a gallery: where each device lies, and how each feature scatters."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from ...models.fingerprint import DEGREES_OF_FREEDOM, Gallery
+from ...pipeline.fingerprint.families import Family
+from .examples import Example
+
+Devices = Mapping[str, Sequence[Example]]
+
+MAD_TO_DEVIATION = 1.4826
+OUTLIER = 6.0  # deviations; such a value is another sender's, or a failed measurement
+MIN_SHOWN = 0.5  # of the packets must show a feature
+# No augmentation foresees everything, such as heat: a day may move any feature but the
+# carrier by this share of the fleet's spread.
+UNFORESEEN = 0.08
+MIN_DEVIATION = 1e-4
+
+
+@contextmanager
+def _ignoring_gaps() -> Iterator[None]:
+    """A feature that no packet shows is NaN throughout, and that is how it should stay."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield
+
+
+def fit_gallery(devices: Devices, family: Family, drift: float) -> Gallery:
+    """`drift` is the deviation, in Hz, of a day's carrier from the device's own."""
+    with _ignoring_gaps():
+        values = [np.array([example.plain.values for example in own]) for own in devices.values()]
+        medians = np.array([np.nanmedian(own, axis=0) for own in values])
+        scatter = _variance(np.vstack([_deviations(own) for own in values]))
+        examples = [example for own in devices.values() for example in own]
+        per_noise, level = _noise_effects(devices)
+        typical = per_noise * np.median([example.plain.noise for example in examples])
+        packet = np.fmax(scatter - typical, np.fmax(scatter / 4, MIN_DEVIATION**2))
+        # An echoed copy differs from its packet as one day from another: by two days' errors.
+        echoes = _variance(np.vstack([_changes(own, "echoed") for own in devices.values()]))
+        unforeseen = UNFORESEEN**2 * np.nanvar(medians, axis=0)
+        day = echoes / 2 + level + np.where(family.is_carrier(), drift**2, unforeseen)
+        shown = np.isfinite(np.vstack(values)).mean(axis=0) >= MIN_SHOWN
+        spreads = Gallery(
+            (), medians[:0], medians[:0], np.where(shown, day, np.nan), packet, per_noise
+        )
+        gallery = spreads.joined(place_devices(devices, spreads))
+        return replace(
+            gallery, day=np.where(_worth_using(gallery, family, typical), gallery.day, np.nan)
+        )
+
+
+def place_devices(devices: Devices, spreads: Gallery) -> Gallery:
+    """A gallery of these devices alone, with the spreads of another."""
+    with _ignoring_gaps():
+        centres, uncertainty = zip(
+            *(_centre(own, spreads) for own in devices.values()), strict=True
+        )
+    return replace(
+        spreads, labels=tuple(devices), centres=np.array(centres), uncertainty=np.array(uncertainty)
+    )
+
+
+def _centre(examples: Sequence[Example], spreads: Gallery) -> tuple[np.ndarray, np.ndarray]:
+    """A mean in which noisy packets count less and stray ones hardly at all, and its variance."""
+    values = np.array([example.plain.values for example in examples])
+    noise = np.array([[example.plain.noise] for example in examples])
+    variance = spreads.packet + spreads.per_noise * noise
+    centre = np.nanmedian(values, axis=0)
+    for _ in range(5):
+        weights = (DEGREES_OF_FREEDOM + 1) / (
+            DEGREES_OF_FREEDOM * variance + (values - centre) ** 2
+        )
+        centre = np.nansum(weights * values, axis=0) / np.nansum(weights, axis=0)
+    return centre, np.where(np.isfinite(centre), 1 / np.nansum(weights, axis=0), np.nan)
+
+
+def _deviations(values: np.ndarray) -> np.ndarray:
+    """Of each packet from the median of the others: from its own, few packets would look steady."""
+    others = np.where(np.eye(len(values), dtype=bool)[..., None], np.nan, values)
+    return values - np.nanmedian(others, axis=1)
+
+
+def _variance(deviations: np.ndarray) -> np.ndarray:
+    """About zero, with outliers held back."""
+    limit = OUTLIER * MAD_TO_DEVIATION * np.nanmedian(np.abs(deviations), axis=0)
+    return np.nanmean(np.where(np.abs(deviations) <= limit, deviations, np.nan) ** 2, axis=0)
+
+
+def _changes(examples: Sequence[Example], copy: str) -> np.ndarray:
+    missing = np.full_like(examples[0].plain.values, np.nan)
+    copies = [getattr(example, copy) for example in examples]
+    changed = np.array([copied.values if copied else missing for copied in copies])
+    return changed - [example.plain.values for example in examples]
+
+
+def _noise_effects(devices: Devices) -> tuple[np.ndarray, np.ndarray]:
+    """The variance that a unit of noise gives, and that of the bias a day's level gives."""
+    scaled, biases = [], []
+    for own in devices.values():
+        changes = _changes(own, "noisier")
+        added = [
+            max(example.noisier.noise - example.plain.noise, example.plain.noise / 2, 1e-30)
+            if example.noisier
+            else np.nan
+            for example in own
+        ]
+        scaled.append(changes / np.sqrt(added)[:, None])
+        biases.append(np.nanmedian(changes, axis=0))
+    return _variance(np.vstack(scaled)), np.nanmean(np.square(biases), axis=0) / 2
+
+
+def _worth_using(gallery: Gallery, family: Family, noise: np.ndarray) -> np.ndarray:
+    """Of features that say the same thing, only those that say it best."""
+    error = gallery.day + gallery.packet + noise
+    spread = np.nanvar(gallery.centres, axis=0)
+    # The carriers share one true spread, so their errors alone rank them, even for one device.
+    spread[family.is_carrier()] = np.nanmedian(spread[family.is_carrier()]) + 1
+    worth = dict(zip(family.features, np.nan_to_num(np.log1p(spread / error)), strict=True))
+    dropped: set[str] = set()
+    for choice in (tuple((name,) for name in family.carriers), *family.choices):
+        best = max(choice, key=lambda names: sum(worth[name] for name in names))
+        dropped.update(name for names in choice if names is not best for name in names)
+    return ~np.isin(family.features, list(dropped))
