@@ -1,11 +1,11 @@
 """Read and write captures, and find labelled sets of them."""
 
-from .annotating import add_annotations, check_annotatable
-from .labelled import Labelled, natural_key
+from .datasets.finding import find_labelled
+from .datasets.labelled import Labelled, natural_key
 from .opening import open_recording
 from .recording import Annotation, Recording, Segment
-from .sets import find_labelled
-from .sigmf_writer import SigmfWriter
+from .sigmf.annotating import add_annotations, check_annotatable
+from .sigmf.writer import SigmfWriter
 
 __all__ = [
     "Annotation",

@@ -61,7 +61,7 @@ class Evidence:
         if not MIN_RATE <= rate <= MAX_RATE:
             raise RfclassError(
                 f"a sample rate of {rate:g} (from {self.origins['rate']}) can't be right; "
-                "give --rate in samples a second, such as 1e6"
+                "give it in samples a second, such as 1e6"
             )
         return float(rate)
 

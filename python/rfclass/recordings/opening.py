@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import RfclassError
-from . import wav
+from . import gnuradio_meta, wav
 from .facts import Facts, NoSignalError
 from .raw import open_pipe, open_raw
 from .recording import Recording
-from .sigmf_files import (
+from .sigmf.metadata import DATA, META, Metadata
+from .sigmf.pairing import (
     ARCHIVE,
     DATA_SUFFIXES,
     archive_members,
@@ -19,8 +20,9 @@ from .sigmf_files import (
     metadata_beside,
     pair_by_checksum,
 )
-from .sigmf_meta import DATA, META, Metadata
-from .sigmf_reader import Dataset, open_sigmf
+from .sigmf.reader import Dataset, open_sigmf
+from .stacks.reader import open_array
+from .stacks.stored import ARRAY_SUFFIXES
 
 STANDARD_INPUT = "-"
 
@@ -103,6 +105,16 @@ def _open_file(path: Path, name: str, given: Facts) -> Recording:
         raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")
     if suffix in wav.SUFFIXES:
         return wav.open_wav(path, name, given)
+    if suffix in ARRAY_SUFFIXES:
+        return open_array(path, name, given)
+    if suffix == gnuradio_meta.SUFFIX:
+        if not (data_path := path.with_suffix("")).is_file():
+            raise NoSignalError(f"it is a header with no data file; put {data_path.name} beside it")
+        return gnuradio_meta.open_gnuradio(data_path, path, name, given)
+    if header_path := beside(path, gnuradio_meta.SUFFIX):
+        return gnuradio_meta.open_gnuradio(path, header_path, name, given)
+    if gnuradio_meta.begins_with_header(path):
+        return gnuradio_meta.open_gnuradio(path, path, name, given)
     return open_raw(path, name, given)
 
 

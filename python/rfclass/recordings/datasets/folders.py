@@ -1,23 +1,28 @@
 """Find the recordings in a tree, among all else that people keep there."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import RfclassError
-from . import wav
-from .facts import Facts
+from ...errors import RfclassError
+from .. import gnuradio_meta, wav
+from ..facts import Facts
+from ..layouts import is_spectrum_twin
+from ..names import type_in_name
+from ..opening import blaming, open_all, open_pair
+from ..recording import Recording
+from ..sigmf.metadata import META
+from ..sigmf.pairing import ARCHIVE, DATA_SUFFIXES, beside, pair_by_checksum
+from ..stacks.stored import ARRAY_SUFFIXES
 from .labelled import natural_key
-from .layouts import is_spectrum_twin
-from .names import type_in_name
-from .opening import blaming, open_all, open_pair
-from .recording import Recording
-from .sigmf_files import ARCHIVE, DATA_SUFFIXES, pair_by_checksum
-from .sigmf_meta import META
 
-UNTYPED_SUFFIXES = (*DATA_SUFFIXES, ".raw", ".iq", ".data", ".sdriq")
-RECORDING_SUFFIXES = (META, ARCHIVE, *wav.SUFFIXES, *UNTYPED_SUFFIXES)
+UNTYPED_SUFFIXES = (*DATA_SUFFIXES, ".raw", ".iq", ".data", ".meta")
+RECORDING_SUFFIXES = (META, ARCHIVE, *wav.SUFFIXES, *ARRAY_SUFFIXES, *UNTYPED_SUFFIXES)
 SYSTEM_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found")
+DOCUMENT = re.compile(
+    r"read_?me|licen[cs]e|copying|notes?|todo|changelog|authors|makefile|\w+sums|icon\r", re.I
+)
 
 
 @dataclass
@@ -72,5 +77,12 @@ def _walk(folder: Path, ancestors: set[Path], empty: list[Path]) -> Iterator[Pat
 
 
 def _is_recording(path: Path) -> bool:
-    known = path.suffix.lower() in RECORDING_SUFFIXES or type_in_name(path) is not None
-    return known and not is_spectrum_twin(path)
+    if path.suffix.lower() in RECORDING_SUFFIXES or type_in_name(path):
+        return not is_spectrum_twin(path)
+    if path.suffix.lower() == gnuradio_meta.SUFFIX:  # opened with its data, or reported without
+        return not path.with_suffix("").exists()
+    if beside(path, gnuradio_meta.SUFFIX):
+        return True
+    # GNU Radio's file sinks add no extension, and people often don't.
+    bare = not re.fullmatch(r"\.[a-z]\w*|\.7z", path.suffix, re.I)
+    return bare and not DOCUMENT.match(path.name)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from ..errors import RfclassError
-from .facts import Facts
-from .raw import evidence_for, recording_of, whole_samples
-from .recording import Annotation, Capture, Recording
-from .sample_types import CF32, CF64, COMMON_TYPES, SampleType
-from .sigmf_meta import (
+from ...errors import RfclassError
+from ..facts import Facts
+from ..raw import evidence_for, recording_of, whole_samples
+from ..recording import Annotation, Capture, Recording
+from ..sample_types import CF32, CF64, COMMON_TYPES, SampleType
+from ..sources import Extent, FileSource
+from .metadata import (
     MODEL_GENERATOR,
     MODEL_RECORDER,
     Fields,
@@ -22,7 +23,6 @@ from .sigmf_meta import (
     sample_start,
     time_of,
 )
-from .sources import Extent, FileSource
 
 ORIGIN = "the SigMF metadata"
 MAX_CHANNELS = 4096

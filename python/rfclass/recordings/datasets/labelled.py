@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .recording import Recording
+from ..recording import Recording
 
 
 @dataclass(frozen=True, slots=True)

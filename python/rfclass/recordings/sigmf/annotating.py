@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import RfclassError
-from .recording import Annotation, Recording
-from .sigmf_files import metadata_beside
-from .sigmf_meta import (
+from ...errors import RfclassError
+from ..recording import Annotation, Recording
+from ..sources import FileSource
+from .metadata import (
     META,
     SPEC_VERSION,
     Fields,
@@ -15,9 +15,9 @@ from .sigmf_meta import (
     capture_fields,
     sample_start,
 )
-from .sigmf_reader import centre_shift
-from .sigmf_writer import save_document
-from .sources import FileSource
+from .pairing import metadata_beside
+from .reader import centre_shift
+from .writer import save_document
 
 # Not the label: someone may have corrected it since.
 IDENTITY = ("core:generator", "core:sample_start", "core:sample_count", "core:freq_lower_edge")

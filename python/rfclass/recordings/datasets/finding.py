@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import RfclassError
-from ..text import printable
+from ...errors import RfclassError
+from ...text import printable
+from ..facts import Facts, NoSignalError
+from ..layouts import public_label, split_folders
+from ..opening import blaming, open_all
+from ..recording import Recording
+from . import manifest
 from .duplicates import without_duplicates
-from .facts import Facts, NoSignalError
 from .folders import Tree, open_tree
 from .labelled import Labelled, annotated_stretches, natural_key, normal_label
-from .layouts import public_label, split_folders
-from .opening import blaming, open_all
-from .recording import Recording
+from .snapshot_labels import labelled_snapshots
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class Survey:
     labelled: list[Labelled] = field(default_factory=list)
     unlabelled: list[Recording] = field(default_factory=list)
     tree: Tree = field(default_factory=Tree)
+    duplicates: int = 0  # recordings left out as copies
 
 
 def find_labelled(
@@ -67,9 +70,14 @@ def survey(
     root = Path(path).expanduser()
     with blaming(path):
         given = Facts.given(rate, frequency, format, channel)
-    found = _survey_files(root, given)
+    listing = root / manifest.DEFAULT_NAME if root.is_dir() else root
+    if listing.suffix.lower() in manifest.SUFFIXES and listing.exists():
+        found = Survey(manifest.read_manifest(listing, given))
+    else:
+        found = _survey_files(root, given)
     ordered = sorted(found.labelled, key=lambda item: natural_key(item.label))
     found.labelled = without_duplicates(ordered)
+    found.duplicates = len(ordered) - len(found.labelled)
     return found
 
 
@@ -83,7 +91,8 @@ def _survey_files(root: Path, given: Facts) -> Survey:
     folders = [path.relative_to(root).parts[:-1] for path, _ in tree.recordings]
     folders_label = _folders_are_labels(tree, folders)
     for (path, recording), above in zip(tree.recordings, folders, strict=True):
-        items = list(_labelled(path, recording, above, folders_label))
+        with blaming(path):
+            items = list(_labelled(path, recording, above, folders_label))
         found.labelled += items
         found.unlabelled += [] if items else [recording]
     return found
@@ -106,6 +115,8 @@ def _labelled(
     if public := public_label(path):
         groups.pop("folder", None)
         yield Labelled(recording, public[0], {**groups, **public[1]})
+    elif snapshots := list(labelled_snapshots(recording, groups)):
+        yield from snapshots
     elif details.label:
         where = {"folder": "/".join(folders)} if folder_label else {}
         yield Labelled(recording, normal_label(details.label), {**groups, **where})
@@ -126,7 +137,7 @@ def _why_nothing(found: Survey) -> str:
         )
     if found.unlabelled:
         return "its recordings have no labels; make a folder for each label, or a CSV manifest"
-    if found.tree.recordings:
+    if found.duplicates:
         return "each recording is also there under another label; remove the wrong copies"
     return "no recordings found; make a folder for each label, with SigMF, WAV or raw IQ files"
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ..errors import RfclassError
-from .sigmf_meta import DATA, META, Metadata
-from .sigmf_reader import Dataset
+from ...errors import RfclassError
+from .metadata import DATA, META, Metadata
+from .reader import Dataset
 
 ARCHIVE = ".sigmf"
 DATA_SUFFIXES = (DATA, ".dat", ".bin")  # the last two as public data sets have them

@@ -3,14 +3,16 @@
 import hashlib
 import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..text import printable
+from ...text import printable
+from ..plausibility import probe_starts
+from ..recording import CHUNK_SIZE
 from .labelled import Labelled
-from .plausibility import probe_starts
-from .recording import CHUNK_SIZE
+from .snapshot_duplicates import without_repeated_snapshots
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +22,10 @@ MAX_NAMED = 5  # warnings of one kind
 
 def without_duplicates(items: list[Labelled]) -> list[Labelled]:
     """The first copy stays. Copies under different labels all go, since one label is wrong."""
+    return without_repeated_snapshots(_without_overlaps(_without_copies(items)))
+
+
+def _without_copies(items: list[Labelled]) -> list[Labelled]:
     dropped: set[int] = set()
     for number, copies in enumerate(_identical_sets(items)):
         agreed = len({copy.label for copy in copies}) == 1
@@ -33,6 +39,23 @@ def without_duplicates(items: list[Labelled]) -> list[Labelled]:
     if len(dropped) > MAX_NAMED:
         log.warning("%d duplicate recordings left out in all", len(dropped))
     return [item for item in items if id(item) not in dropped]
+
+
+def _without_overlaps(items: list[Labelled]) -> list[Labelled]:
+    """Where stretches of one file, label and band share samples, the earlier one keeps them."""
+    trimmed = {}
+    for stretches in _alike(items, lambda i: (i.recording.source, i.label, i.band)):
+        covered = 0
+        for item in sorted(stretches, key=lambda item: item.recording.first):
+            first, count = item.recording.first, item.recording.sample_count or 0
+            if first < covered:
+                rest = item.recording.slice(min(covered - first, count), count)
+                trimmed[id(item)] = replace(item, recording=rest)
+            covered = max(covered, first + count)
+    if trimmed:
+        log.warning("%d stretches overlap others; the shared samples are used once", len(trimmed))
+    kept = (trimmed.get(id(item), item) for item in items)
+    return [item for item in kept if item.recording.sample_count != 0]
 
 
 def _identical_sets(items: list[Labelled]) -> Iterator[list[Labelled]]:

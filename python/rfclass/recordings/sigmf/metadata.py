@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import RfclassError
-from .quantities import quantity, whole_number
-from .recording import Annotation, Capture
+from ...errors import RfclassError
+from ..quantities import quantity, whole_number
+from ..recording import Annotation, Capture
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
 SPEC_VERSION = "1.2.0"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import RfclassError
-from ..files import replacing
-from .recording import Annotation, Capture
-from .sample_types import SampleType
-from .sigmf_meta import (
+from ...errors import RfclassError
+from ...files import replacing
+from ..recording import Annotation, Capture
+from ..sample_types import SampleType
+from .metadata import (
     DATA,
     META,
     MODEL_RECORDER,

@@ -1,0 +1,131 @@
+"""A CSV file that lists recordings and their labels."""
+
+import logging
+import re
+import unicodedata
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from ...errors import RfclassError
+from ...text import printable
+from ..facts import Facts
+from ..layouts import GROUP_FOLDERS
+from ..opening import blaming, open_one
+from ..quantities import quantity, whole_number
+from ..recording import Recording
+from ..sample_types import SampleType
+from .labelled import Labelled, normal_label
+from .table import Row, read_table
+
+log = logging.getLogger(__name__)
+
+ORIGIN = "the manifest"
+SUFFIXES = (".csv", ".tsv")
+DEFAULT_NAME = "manifest.csv"
+GROUP_COLUMNS = ("group", "transmission", *GROUP_FOLDERS)
+COLUMNS = ("path", "label", "rate", "frequency", "format", "channel", "start", "count")
+SYNONYMS = {
+    **dict.fromkeys(("file", "filename", "filepath"), "path"),
+    **dict.fromkeys(("samplerate", "samplingrate", "samprate", "fs"), "rate"),
+    **dict.fromkeys(("freq", "centerfrequency", "centrefrequency", "centerfreq"), "frequency"),
+    "class": "label",
+    "datatype": "format",
+    "samplestart": "start",
+    "samplecount": "count",
+}
+MIN_FREQUENCY = 1e6  # a smaller bare number, such as 868.100, was meant as MHz
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+_BASE_UNIT = re.compile(r"[\s_]*[(\[]?(?:hz|sps|s/s)[)\]]?$|\s*[(\[]samples[)\]]$")
+_GROUPED = re.compile(r"([1-9]\d{0,2}(?:([,.'\u2019\s])\d{3})(?:\2\d{3})*)(?!\2)(?:[.,](\d+))?")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}\s*[a-df-z]", re.I)  # such as 2,048 MHz
+
+
+def read_manifest(path: Path, given: Facts) -> list[Labelled]:
+    """Paths count from the manifest's folder. Options fill in what a row leaves empty."""
+    open_once = cache(open_one)
+    items, unused = [], set()
+    with blaming(path):
+        for row in read_table(path, _column, {"path", "label"}):
+            unused |= row.cells.keys() - {*COLUMNS, *GROUP_COLUMNS}
+            with blaming(f"line {row.line}"):
+                file, label = _file(path.parent, _required(row, "path")), _required(row, "label")
+                with blaming(file):
+                    recording = _stretch(open_once(str(file), _facts(row, given)), row)
+            groups = {name: row.cells[name] for name in GROUP_COLUMNS if name in row.cells}
+            items.append(Labelled(recording, normal_label(label), groups))
+        if not items:
+            raise RfclassError("it lists no recordings; add a line for each")
+    if unused:
+        log.warning("%s", printable(f"{path}: columns not used: {', '.join(sorted(unused))}"))
+    return items
+
+
+def _column(heading: str) -> str:
+    name = re.sub(r"[\W_]", "", _BASE_UNIT.sub("", heading.lower()))
+    return SYNONYMS.get(name, name)
+
+
+def _required(row: Row, column: str) -> str:
+    cell = row.cells.get(column)
+    if cell is None or SPREADSHEET_ERROR.fullmatch(cell):
+        raise RfclassError(f"it has no {column}; fill it in, or remove the line")
+    return cell
+
+
+def _file(folder: Path, cell: str) -> Path:
+    """Windows turns the slashes, and macOS takes accents apart."""
+    spellings = (unicodedata.normalize(form, cell.replace("\\", "/")) for form in ("NFC", "NFD"))
+    candidates = [folder / Path(spelling).expanduser() for spelling in (*spellings, cell)]
+    return next((path for path in candidates if path.exists()), candidates[0]).absolute()
+
+
+def _facts(row: Row, given: Facts) -> Facts:
+    rate, frequency = (_number(row, column) for column in ("rate", "frequency"))
+    if frequency and frequency < MIN_FREQUENCY and row.cells["frequency"][-1].isdigit():
+        raise RfclassError(
+            f"the frequency {row.cells['frequency']} is too low for Hz; add its unit"
+        )
+    sample_type = SampleType.named(row.cells["format"]) if "format" in row.cells else None
+    facts = {
+        "rate": rate,
+        "frequency": frequency,
+        "sample_type": sample_type,
+        "channel": _count(row, "channel"),
+    }
+    listed: dict = {name: value for name, value in facts.items() if value is not None}
+    return replace(given, origin=ORIGIN, **listed) if listed else given
+
+
+def _stretch(recording: Recording, row: Row) -> Recording:
+    start, count = _count(row, "start") or 0, _count(row, "count")
+    total = recording.sample_count or 0
+    if count is None:
+        count = total - start
+    if count <= 0 or start + count > total:
+        raise RfclassError(
+            f"start {start} and count {count} don't fit its {total} samples; give both in samples"
+        )
+    if count == total:
+        return recording
+    return replace(recording.slice(start, count), name=f"{recording.name} [{start}+{count}]")
+
+
+def _number(row: Row, column: str) -> float | None:
+    cell = row.cells.get(column)
+    return None if cell is None else quantity(_plain(cell), f"the {column}")
+
+
+def _count(row: Row, column: str) -> int | None:
+    cell = row.cells.get(column)
+    return None if cell is None else whole_number(_plain(cell), f"the {column}")
+
+
+def _plain(cell: str) -> str:
+    """Undo a locale's separators. A bare 1.000 or 1,000 is a thousand, since 1 Hz is no rate."""
+    cell = cell.removeprefix("'")
+    if grouped := _GROUPED.fullmatch(cell):
+        return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+    if _AMBIGUOUS.match(cell):
+        raise RfclassError(f"the comma in {cell!r} can mean two things; write the number in Hz")
+    return cell.replace(",", ".") if cell.count(",") == 1 and "." not in cell else cell

@@ -1,0 +1,174 @@
+"""GNU Radio's file-meta format: a header before each run of samples, or all in FILE.hdr."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any
+
+from ..errors import RfclassError
+from .facts import Facts
+from .raw import evidence_for, recording_of, whole_samples
+from .recording import Capture, Recording
+from .sample_types import SampleType
+from .sources import Extent, FileSource
+
+ORIGIN = "the GNU Radio header"
+SUFFIX = ".hdr"
+FIXED_SIZE = 149  # the part of a header before the extra keys
+MAX_HEADER_BYTES = 1 << 20
+SAMPLE_TYPES = {0: "ci8", 1: "ci16", 2: "ci32", 5: "cf32", 6: "cf64"}  # by gr_file_types
+EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+UNIX_TIMES = range(10**9, 10**10)  # other times count from when the radio was switched on
+
+# Serialised PMT, read here so that a machine with no GNU Radio can train on such files.
+DICTIONARY_STARTS = (b"\x07\x07\x02", b"\x09\x07\x02")
+PMT_SYMBOL, PMT_TRUE, PMT_FALSE, PMT_TUPLE = 0x02, 0x00, 0x01, 0x0C
+PMT_NUMBERS = {0x03: ">i", 0x04: ">d", 0x0B: ">Q", 0x0D: ">q"}
+
+
+@dataclass(frozen=True)
+class Header:
+    size: int
+    data_bytes: int  # 0 in the last header of a flowgraph that was killed
+    rate: float
+    sample_type: SampleType | None
+    seconds: int
+    fraction: float
+    frequency: float | None
+
+    @property
+    def time(self) -> datetime | None:
+        if self.seconds not in UNIX_TIMES:
+            return None
+        return EPOCH + timedelta(seconds=self.seconds) + timedelta(seconds=self.fraction)
+
+    def samples_since(self, earlier: "Header") -> float:
+        return (self.seconds - earlier.seconds + (self.fraction - earlier.fraction)) * self.rate
+
+
+def begins_with_header(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        head = file.read(FIXED_SIZE)
+    return head.startswith(DICTIONARY_STARTS) and b"rx_rate" in head
+
+
+def open_gnuradio(path: Path, header_path: Path, name: str, given: Facts) -> Recording:
+    """`header_path` is `path` itself if the headers are attached."""
+    attached = header_path == path
+    headers = list(_headers(header_path, attached))
+    first = headers[0]
+    stated = Facts(ORIGIN, first.rate, first.frequency, first.sample_type, first.time)
+    if not first.sample_type and not given.sample_type:
+        raise RfclassError("its header says that it is not complex; if it is IQ, give --format")
+    evidence = evidence_for(path, given, stated)
+    source = FileSource(path, evidence.sample_type())
+    extents, start, position = [], 0, 0
+    for header in headers:
+        position += header.size if attached else 0
+        if extents and position >= path.stat().st_size:
+            break
+        extents.append(Extent(start, position))
+        start += header.data_bytes // source.frame_size
+        position += header.data_bytes
+    last = extents[-1]
+    count = last.start + whole_samples(name, path.stat().st_size - last.position, source.frame_size)
+    source = replace(source, extents=tuple(extents if attached else extents[:1]))
+    recording = recording_of(source, name, count, evidence, "GNU Radio file-meta")
+    return replace(recording, captures=tuple(_captures(headers, extents, recording.captures[0])))
+
+
+def _captures(headers: list[Header], extents: list[Extent], current: Capture) -> Iterator[Capture]:
+    """A jump in rx_time is a gap, as after an overflow; a new rx_freq is a retune."""
+    shift = (current.frequency or 0) - (headers[0].frequency or 0)
+    for index in range(1, len(extents)):
+        before, header, start = headers[index - 1], headers[index], extents[index].start
+        jump = round(header.samples_since(before)) - (start - extents[index - 1].start)
+        retuned = header.frequency not in (None, before.frequency)
+        if jump or retuned:
+            if start > current.start:
+                yield current
+            frequency = current.frequency
+            if retuned and header.frequency is not None:
+                frequency = header.frequency + (shift if headers[0].frequency else 0)
+            lost = current.lost + max(jump, 0) if start else 0
+            current = Capture(start, lost, frequency, header.time)
+    yield current
+
+
+def _headers(path: Path, attached: bool) -> Iterator[Header]:
+    """Those that describe samples. The sink writes empty ones for tags on the first sample."""
+    size, position = path.stat().st_size, 0
+    first = header = None
+    with path.open("rb", buffering=0) as file:
+        while position + FIXED_SIZE <= size:
+            file.seek(position)
+            data = file.read(FIXED_SIZE)
+            if header and not header.data_bytes and not data.startswith(DICTIONARY_STARTS):
+                break  # the sink was killed, so the samples run to the end of the file
+            header = _parse(data + file.read(_header_size(data) - FIXED_SIZE))
+            position += header.size + (header.data_bytes if attached else 0)
+            if header.data_bytes:
+                first = _same_stream(first or header, header)
+                yield header
+    if header is None:
+        raise _damaged()
+    if not header.data_bytes:
+        _same_stream(first or header, header)
+        yield header
+
+
+def _same_stream(first: Header, header: Header) -> Header:
+    if (header.rate, header.sample_type) != (first.rate, first.sample_type):
+        raise RfclassError(
+            f"its rate or type changes part-way ({first.rate:g}, then {header.rate:g} S/s); "
+            "record each rate to a file of its own"
+        )
+    return first
+
+
+def _header_size(data: bytes) -> int:
+    size = _field(data, "strt")
+    if not isinstance(size, int) or not FIXED_SIZE <= size <= MAX_HEADER_BYTES:
+        raise _damaged()
+    return size
+
+
+def _parse(data: bytes) -> Header:
+    fields = [_field(data, key) for key in ("bytes", "rx_rate", "rx_time", "rx_freq")]
+    match fields:
+        case [int(size), float(rate), (int(seconds), float(part)), frequency] if (
+            size >= 0 and 0 < rate < 1e15 and abs(part) < 1e9
+        ):
+            name = SAMPLE_TYPES.get(_field(data, "type"), "") if _field(data, "cplx") else ""
+            centre = float(frequency) if isinstance(frequency, int | float) else None
+            sample_type = SampleType.find(name)
+            return Header(_header_size(data), size, rate, sample_type, seconds, part, centre)
+    raise _damaged()
+
+
+def _field(data: bytes, key: str) -> Any:
+    """The value after the symbol `key`. Searching for it passes over extra keys of any type."""
+    symbol = struct.pack(">BH", PMT_SYMBOL, len(key)) + key.encode()
+    found = data.find(symbol)
+    try:
+        return _value(data, found + len(symbol))[0] if found >= 0 else None
+    except (struct.error, IndexError) as error:
+        raise _damaged() from error
+
+
+def _value(data: bytes, position: int, nested: bool = False) -> tuple[Any, int]:
+    kind = data[position]
+    if layout := PMT_NUMBERS.get(kind):
+        end = position + 1 + struct.calcsize(layout)
+        return struct.unpack_from(layout, data, position + 1)[0], end
+    if kind == PMT_TUPLE and not nested:  # rx_time, the only tuple that we need, is a pair
+        first, position = _value(data, position + 5, nested=True)
+        second, position = _value(data, position, nested=True)
+        return (first, second), position
+    return {PMT_TRUE: True, PMT_FALSE: False}.get(kind), position + 1
+
+
+def _damaged() -> RfclassError:
+    return RfclassError("its GNU Radio header is damaged; copy it again")
