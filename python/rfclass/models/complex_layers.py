@@ -59,22 +59,25 @@ class ComplexBatchNorm(nn.Module):
         self.register_buffer("running_mean", torch.zeros(channels, 2))
         self.register_buffer("running_covariance", identity)
 
-    def affine(self) -> tuple[Tensor, Tensor]:
+    def settled(self) -> tuple[Tensor, Tensor]:
         """The eval-mode form: matrix [channels, 2, 2] @ (re, im) + offset [channels, 2]."""
         return self._affine(self.running_mean, self.running_covariance)
 
     def forward(self, signal: Tensor) -> Tensor:
         parts = signal.unflatten(1, (2, -1))
-        matrix, offset = self._batch_affine(parts) if self.training else self.affine()
+        matrix, offset = self._adapt_to(parts) if self.training else self.settled()
         from_real, from_imaginary = matrix.permute(2, 1, 0).unsqueeze(-1).unbind()
         mapped = torch.addcmul(offset.t().unsqueeze(-1), from_real, parts[:, :1])
         return torch.addcmul(mapped, from_imaginary, parts[:, 1:]).flatten(1, 2)
 
-    def _batch_affine(self, parts: Tensor) -> tuple[Tensor, Tensor]:
+    def _adapt_to(self, parts: Tensor) -> tuple[Tensor, Tensor]:
         points = parts.permute(2, 1, 0, 3).flatten(2)
         mean = points.mean(-1)
         centred = points - mean.unsqueeze(-1)
-        covariance = centred @ centred.transpose(1, 2) / points.shape[-1]
+        return self.adapt(mean, centred @ centred.transpose(1, 2) / points.shape[-1])
+
+    def adapt(self, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
+        """The map for a batch with these statistics, which also join the running ones."""
         self.running_mean.lerp_(mean.detach(), self.momentum)
         self.running_covariance.lerp_(covariance.detach(), self.momentum)
         return self._affine(mean, covariance)

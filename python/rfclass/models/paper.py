@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import RfclassError
-from .complex_layers import ComplexBatchNorm, ComplexFilters
+from .layer import ComplexLayer, RealLayer
 from .variants import PAPER_WINDOW, Variant
 
 STRIDE = 3
@@ -29,47 +29,6 @@ class Representation(nn.Module):
             i, q = iq.unbind(1)
             iq = torch.stack(((i * i + q * q).sqrt(), torch.atan2(q, i)), 1)
         return iq * self.kept
-
-
-class ComplexLayer(nn.Module):
-    """Complex convolution, complex batch norm, and ReLU on each part."""
-
-    def __init__(self, inputs: int, outputs: int, length: int, variant: Variant, number: int):
-        super().__init__()
-        self.filters = ComplexFilters(inputs, outputs, length, variant.kept(number, "C"))
-        self.norm = ComplexBatchNorm(outputs, variant.kept(number, "O"))
-
-    def taps(self) -> Tensor:
-        return self.filters.taps()
-
-    def affine(self) -> tuple[Tensor, Tensor]:
-        return self.norm.affine()
-
-    def forward(self, signal: Tensor, stride: int, dilation: int) -> Tensor:
-        return self.norm(self.filters(signal, stride, dilation)).relu_()
-
-
-class RealLayer(nn.Module):
-    """Convolution, batch norm and ReLU."""
-
-    def __init__(self, inputs: int, outputs: int, length: int) -> None:
-        super().__init__()
-        self.filters = nn.Conv1d(inputs, outputs, length, bias=False)
-        self.norm = nn.BatchNorm1d(outputs)
-
-    def taps(self) -> Tensor:
-        return self.filters.weight
-
-    def affine(self) -> tuple[Tensor, Tensor]:
-        """The eval-mode batch norm, as matrix [channels, 1, 1] and offset [channels, 1]."""
-        norm = self.norm
-        assert norm.running_mean is not None and norm.running_var is not None
-        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        return scale[:, None, None], (norm.bias - scale * norm.running_mean)[:, None]
-
-    def forward(self, signal: Tensor, stride: int, dilation: int) -> Tensor:
-        filtered = nn.functional.conv1d(signal, self.filters.weight, None, stride, 0, dilation)
-        return self.norm(filtered).relu_()
 
 
 class PaperNetwork(nn.Module):

@@ -1,0 +1,63 @@
+"""`rfclass evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .options import Device, Format, Frequency, Json, Rate, Threads, core_count
+from .training_options import Directory
+
+
+def evaluate(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model file.")],
+    directory: Directory,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUTDIR", help="Also write HTML and CSV here."),
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="Only one member of a group, such as day=Day2.")
+    ] = None,
+    rate: Rate = None,
+    frequency: Frequency = None,
+    sample_format: Format = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Judge a model on labelled recordings. Labels that it never saw count as strangers."""
+    from ..models.file import load_model
+    from ..pipeline.labeller import Options
+    from ..recordings import find_labelled
+    from ..training.evaluation import evaluate_directory
+    from ..training.holdout import members
+
+    loaded = load_model(model)
+    labelled = find_labelled(directory, rate=rate, frequency=frequency, format=sample_format)
+    if split:
+        _, labelled, _ = members(labelled, split)
+    check_report_folder(output)
+    options = Options(threads=threads or core_count(), device=device)
+    show_report(evaluate_directory(loaded, directory, labelled, options), output, as_json)
+
+
+def check_report_folder(folder: Path | None) -> None:
+    from ..errors import RfclassError
+    from ..training.outputs import PAGE, STUDY_SETTINGS, check_writable
+
+    if folder:
+        if (folder / STUDY_SETTINGS).exists():
+            raise RfclassError(f"{folder}: it holds a study's results; choose another folder")
+        check_writable(folder / PAGE)
+
+
+def show_report(report: dict[str, Any], folder: Path | None, as_json: bool) -> None:
+    from ..training.reports.text import as_text
+
+    print(json.dumps(report) if as_json else as_text(report))
+    if folder:
+        from ..training.reports.evaluation import write_evaluation
+
+        write_evaluation(report, folder)

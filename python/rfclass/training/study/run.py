@@ -1,0 +1,69 @@
+"""Run what is left of a study, and report all of it."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ...models.variants import Variant
+from ..cluster import completed, dask_client
+from ..devices import check_device
+from ..labelled import evenly, find_training_set
+from ..outputs import PAGE, check_writable
+from ..progress import tracked
+from ..trainer import PAPER_RECIPE
+from .config import StudyConfig
+from .job import PROTOCOL, SHUFFLED, SHUFFLED_NOISE, Job, run_job
+from .report import write_study
+from .results import Results
+from .splits import StudyData, cut_splits
+from .store import Store
+
+log = logging.getLogger(__name__)
+
+
+def study(directory: str | Path, output: str | Path, config: StudyConfig | None = None) -> Results:
+    config, folder = (config or StudyConfig()).settled(), Path(output).expanduser()
+    check_writable(folder / PAGE)
+    if not config.scheduler:
+        check_device(config.training.device)
+    data = cut_splits(find_training_set(directory, config.training), config)
+    settings = _settings(data, config)
+    store = Store(folder, settings)
+    splits = evenly(data.splits, config.splits or len(data.splits))
+    procedures = (PROTOCOL, SHUFFLED, SHUFFLED_NOISE) if config.shuffled else (PROTOCOL,)
+    jobs = [
+        Job(split, variant, procedure, config.training)
+        for split in splits
+        for variant in config.variants
+        for procedure in procedures
+    ]
+    _run_the_rest(jobs, store, config)
+
+    accuracies: dict[Variant, dict[str, list[float]]] = {cell: {} for cell in config.variants}
+    for job in jobs:
+        for test_set, accuracy in store[job.name].items():
+            accuracies[job.variant].setdefault(test_set, []).append(accuracy)
+    results = Results(replace(data, splits=splits), len(data.splits), settings, accuracies)
+    write_study(results, folder)
+    return results
+
+
+def _run_the_rest(jobs: list[Job], store: Store, config: StudyConfig) -> None:
+    left = [job for job in jobs if job.name not in store]
+    log.info("%d of %d trainings are already done", len(jobs) - len(left), len(jobs))
+    if left:
+        with dask_client(config.scheduler, min(config.workers, len(left))) as client:
+            results = completed(client, run_job, left)
+            for name, accuracies in tracked(results, "Training", len(left)):
+                store[name] = accuracies
+
+
+def _settings(data: StudyData, config: StudyConfig) -> dict[str, object]:
+    """All that a finished training depends on. More cells or splits may be added later."""
+    training, recipe = asdict(config.training), asdict(PAPER_RECIPE)
+    names = ("partitions", "transmissions", "split", "epochs", "seed", "random_phase")
+    return (
+        {name: training[name] for name in names}
+        | {name: training[name] or recipe[name] for name in ("batch_size", "learning_rate")}
+        | {"labels": list(data.labels), "signal": data.digest()}
+    )

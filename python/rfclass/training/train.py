@@ -1,0 +1,54 @@
+"""From a folder of labelled recordings to a model file and its report."""
+
+import importlib
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..models.file import save_model
+from ..models.variants import EWINE, WINDOW_ARCHITECTURES
+from ..pipeline.labeller import Options
+from .config import TrainConfig
+from .devices import check_device, torch_threads
+from .evaluation import Report, evaluate
+from .holdout import HELD_OUT_SHARE, hold_out
+from .labelled import find_training_set
+from .outputs import check_writable
+
+log = logging.getLogger(__name__)
+
+EWINE_HELD_OUT_SHARE = 0.3
+UNITS = ("by_window", "by_transmission", "by_recording")
+
+
+def train(directory: str | Path, output: str | Path, config: TrainConfig | None = None) -> Report:
+    """Hold some signal out, fit a model to the rest, judge it on what was held out, and save it."""
+    config, output = config or TrainConfig(), Path(output).expanduser()
+    check_writable(output)
+    check_device(config.device)
+    labelled = find_training_set(directory, config)
+    share = EWINE_HELD_OUT_SHARE if config.architecture == EWINE else HELD_OUT_SHARE
+    parts = hold_out(labelled, config.split, share)
+    log.info("Held out: %s", parts.description)
+
+    module = "window_model" if config.architecture in WINDOW_ARCHITECTURES else config.architecture
+    fit = importlib.import_module(f".{module}", __package__).fit
+    with torch_threads(config.threads):
+        model, network = fit(parts.train, config)
+        model = replace(model, card=replace(model.card, name=output.stem))
+        options = Options(threads=config.threads, device=config.device)
+        report = evaluate(model, parts.held_out, options)
+
+    own = dict(model.card.figures)
+    report["notes"] += own.pop("notes", [])
+    report["protocol_accuracy"] = own.pop("protocol_accuracy", None)
+    report |= {"held_out": parts.description, "training": own, "config": asdict(config)}
+    card = replace(model.card, figures=own | _for_the_card(report))
+    save_model(output, replace(model, card=card), network)
+    return report | {"output": str(output)}
+
+
+def _for_the_card(report: Report) -> Report:
+    kept = ("accuracy", "accuracy_by", "chance", "protocol_accuracy", "held_out", "verdict")
+    accuracies = {f"accuracy_{unit}": report[unit]["accuracy"] for unit in UNITS if report[unit]}
+    return {name: report[name] for name in (*kept, "config")} | accuracies

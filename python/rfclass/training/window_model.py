@@ -1,0 +1,128 @@
+"""Fit a window model: the paper's networks by its protocol, eWINE's on snapshots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from ..errors import RfclassError
+from ..models.card import Card
+from ..models.compiled import compile_network
+from ..models.file import Model
+from ..models.variants import EWINE
+from ..pipeline.survey import choose_conditioning
+from ..recordings import Labelled, Recording
+from .carrier import CarrierReader, model_rate
+from .config import PAPER_PARTITIONS, TrainConfig
+from .labelled import by_label, evenly
+from .progress import tracked
+from .protocol import Layout, lay_out, pitch, shortfall
+from .trainer import fit_network, window_accuracy
+from .windows import Windows
+
+NO_BURSTS = (
+    "No bursts stand out from the noise in these recordings, so all but digital silence counts "
+    "as carrier. Such a model also gives idle air a label."
+)
+
+
+@dataclass
+class _Taken:
+    """The windows of one label."""
+
+    train: list[Windows] = field(default_factory=list)
+    test: list[Windows] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
+    capped: bool = False
+
+
+def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, torch.nn.Module]:
+    card = untrained_card(labelled, config)
+    train, test, notes = _gather(labelled, card, config)
+    network, epochs = fit_network(card, train, config, partial(tracked, description="Training"))
+    figures = {"epochs": epochs, "training_windows": sum(map(len, train)), "notes": notes}
+    if any(map(len, test)):
+        figures["protocol_accuracy"] = window_accuracy(network, test)
+    network.cpu()
+    return Model.of(replace(card, figures=figures), network, compile_network(network)), network
+
+
+def untrained_card(labelled: Sequence[Labelled], config: TrainConfig) -> Card:
+    ewine = config.architecture == EWINE
+    frequencies = {item.recording.frequency for item in labelled}
+    return Card(
+        kind="window",
+        architecture=str(config.architecture),
+        labels=tuple(by_label(labelled)),
+        sample_rate=model_rate(labelled),
+        centre_frequency=frequencies.pop() if len(frequencies) == 1 else None,
+        window=config.window_length,
+        stride=config.window_length if ewine else 1,
+        conditioning=replace(choose_conditioning(labelled), level=not ewine),
+        settings={} if ewine else {"input": config.variant.input, "ablation": config.ablation},
+    )
+
+
+def _gather(
+    labelled: Sequence[Labelled], card: Card, config: TrainConfig
+) -> tuple[list[Windows], list[Windows], list[str]]:
+    """Each label's training and test windows, and what the user should know of them."""
+    reader, budget = CarrierReader.for_card(card), config.max_samples // len(card.labels)
+    take = _snapshots if card.architecture == EWINE else _partitions
+    train, test, layouts, capped = [], [], [], False
+    for label, items in tracked(by_label(labelled).items(), "Reading recordings"):
+        recordings = [item.recording for item in items[: config.transmissions]]
+        counts = [(recording, reader.count(recording)) for recording in recordings]
+        if not (active := [(recording, count) for recording, count in counts if count]):
+            raise RfclassError(
+                f"{recordings[0].name}: no carrier found to train {label!r} on; "
+                "record it again with the transmitter nearer, or remove that label"
+            )
+        taken = take(reader, active, budget, config)
+        train.append(Windows.joined(taken.train))
+        test.append(Windows.joined(taken.test or [taken.train[0][:0]]))
+        layouts += taken.layouts
+        capped |= taken.capped
+
+    notes = [] if card.conditioning.find_bursts else [NO_BURSTS]
+    notes += shortfall(layouts, config.partitions or PAPER_PARTITIONS)
+    if capped:
+        notes.append(
+            f"Training kept about {config.max_samples:,} samples, evenly spread; "
+            "--max-samples raises that."
+        )
+    return train, test, notes
+
+
+def _partitions(
+    reader: CarrierReader, active: list[tuple[Recording, int]], budget: int, config: TrainConfig
+) -> _Taken:
+    wanted, allowed = config.partitions or PAPER_PARTITIONS, budget // pitch(reader.window) or 1
+    chosen = evenly(active, allowed)
+    taken = _Taken(capped=len(chosen) < len(active))
+    for recording, count in chosen:
+        layout = lay_out(count, wanted, reader.window)
+        taken.layouts.append(layout)
+        starts = tuple(evenly(layout.starts, allowed // len(chosen)))
+        taken.capped |= starts != layout.starts
+        layout = replace(layout, starts=starts)
+        for partition in layout.partitions(reader.take(recording, layout.positions())):
+            train, test = layout.in_time_order(partition)
+            taken.train.append(train)
+            taken.test.append(test)
+    return taken
+
+
+def _snapshots(
+    reader: CarrierReader, active: list[tuple[Recording, int]], budget: int, config: TrainConfig
+) -> _Taken:
+    total = sum(count for _, count in active)
+    positions = np.array(evenly(range(total), budget // reader.window or 1))
+    taken = _Taken(capped=len(positions) < total)
+    for recording, count in active:
+        if len(own := positions[(positions >= 0) & (positions < count)]):
+            taken.train.append(reader.take(recording, own))
+        positions -= count
+    return taken
