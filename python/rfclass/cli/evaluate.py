@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import Device, Format, Frequency, Json, Rate, Threads, core_count
+from .options import Device, Format, Frequency, Json, Rate, Threads, thread_count
 from .training_options import Directory
 
 
@@ -39,7 +39,7 @@ def evaluate(
     if split:
         _, labelled, _ = members(labelled, split)
     check_report_folder(output)
-    options = Options(threads=threads or core_count(), device=device)
+    options = Options(threads=thread_count(threads), device=device)
     show_report(evaluate_directory(loaded, directory, labelled, options), output, as_json)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Device, Format, Frequency, Json, Rate, Scheduler, Seed, core_count
+from .options import Device, Format, Frequency, Json, Rate, Scheduler, Seed, thread_count
 from .training_options import BatchSize, Directory, Epochs, LearningRate, Partitions, RandomPhase
 
 
@@ -80,7 +80,7 @@ def study(
     )
     variants = part_of_grid(arch or [], inputs or [], ablation or [])
     config = StudyConfig(
-        training, preset, devices, variants, splits, shuffled, scheduler, workers or core_count()
+        training, preset, devices, variants, splits, shuffled, scheduler, thread_count(workers)
     )
     from ..training.study import report, run
 

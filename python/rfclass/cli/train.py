@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..training.config import ARCHITECTURES, DEFAULT_ARCHITECTURE, TrainConfig
-from .options import Device, Format, Frequency, Json, Rate, Seed, Threads, core_count
+from .options import Device, Format, Frequency, Json, Rate, Seed, Threads, thread_count
 from .training_options import BatchSize, Directory, Epochs, LearningRate, Partitions, RandomPhase
 
 MOST_USEFUL_THREADS = 8  # the batches are small
@@ -66,7 +66,7 @@ def train(
         batch_size=batch_size,
         learning_rate=learning_rate,
         device=device,
-        threads=threads or min(core_count(), MOST_USEFUL_THREADS),
+        threads=threads or min(thread_count(None), MOST_USEFUL_THREADS),
         rate=rate,
         frequency=frequency,
         format=sample_format,

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
 from ..errors import RfclassError
+
+BIG_BLOCK_BYTES = 30 << 20  # glibc learns from blocks of up to 32 MiB
 
 
 def check_device(device: str) -> None:
@@ -23,3 +26,11 @@ def torch_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def keep_freed_memory() -> None:
+    """Once glibc has freed a big block it keeps smaller ones for reuse: see mallopt(3).
+
+    Otherwise each batch's tensors are fresh pages, whose faults take a quarter of the time.
+    """
+    np.empty(BIG_BLOCK_BYTES, np.uint8)

@@ -15,6 +15,7 @@ from ..models.networks import build_network
 from ..models.paper import PaperNetwork
 from .batches import NO_WINDOW, Crops
 from .config import TrainConfig
+from .devices import keep_freed_memory
 from .windows import Windows
 
 CROP_WINDOWS = 16  # more share more work, but make a batch less varied
@@ -37,7 +38,7 @@ class Recipe:
     learning_rate: float
 
 
-PAPER_RECIPE = Recipe(epochs=2, steps=300, batch_size=512, learning_rate=0.005)
+PAPER_RECIPE = Recipe(epochs=2, steps=500, batch_size=512, learning_rate=0.005)
 EWINE_RECIPE = Recipe(epochs=10, steps=60, batch_size=1024, learning_rate=1e-4)
 
 
@@ -61,6 +62,7 @@ def fit_network(
     random = np.random.default_rng(config.seed)
     feed = (b for _ in range(epochs) for b in crops.shuffled(batches, random, config.random_phase))
 
+    keep_freed_memory()
     for _, (iq, targets) in zip(progress(range(epochs * batches)), feed, strict=True):
         scores = _scores(network, iq.to(config.device)).flatten(0, 1)
         targets = targets.to(config.device).flatten()
