@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.bursts import write_training_set
 
 settings.register_profile(
     "seeded",
@@ -37,3 +38,12 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory, cli):
+    """A CVNN that has learnt the transmitters of support.bursts."""
+    folder = tmp_path_factory.mktemp("toy")
+    write_training_set(folder / "set")
+    cli("train", folder / "set", "-o", folder / "toy.pt", "--arch", "cvnn", "--partitions", 6)
+    return folder / "toy.pt"

@@ -9,6 +9,9 @@ from collections.abc import Sequence
 import typer
 
 from ..errors import RfclassError
+from ..text import printable
+
+log = logging.getLogger(__name__)
 
 # Each names a module of this package and the function in it.
 COMMANDS = (
@@ -22,15 +25,22 @@ COMMANDS = (
     "study",
     "synth",
     "export",
+    "keys",
     "info",
     "doctor",
 )
 
 
+class _StderrHandler(logging.Handler):
+    """Looks sys.stderr up each time, since a live table or progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
 def build_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
-        no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,  # importing Rich would triple the time that --help takes
         context_settings={"help_option_names": ["-h", "--help"]},
@@ -43,12 +53,20 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
     logging.getLogger("gnuradio.rfclass").setLevel(logging.INFO)
+    command = arguments[0] if arguments else None
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="rfclass")
+        app = build_app(command)
+        sys.exit(app(arguments or ["--help"], prog_name="rfclass", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except typer.TyperException as error:
+        usage = " ".join(["rfclass", *([command] if command in COMMANDS else []), "--help"])
+        log.error("rfclass: %s; see `%s`", printable(error.format_message().rstrip(".")), usage)
+        sys.exit(2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (RfclassError, OSError) as error:
-        sys.exit("rfclass: " + " ".join(str(error).split()))
+        sys.exit("rfclass: " + printable(" ".join(str(error).split())))

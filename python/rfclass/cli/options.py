@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
 import math
+import os
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ..models.file import Model
 
 SI_PREFIXES = {"k": "e3", "K": "e3", "M": "e6", "G": "e9"}
 
@@ -54,3 +59,36 @@ Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of all that is ra
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on.")
 ]
+Engine = Annotated[str, typer.Option("--engine", help="auto, native, torch, torchscript or onnx.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(
+        min=0, max=1, help="Below this confidence a label is unknown. Default: the card's."
+    ),
+]
+Labels = Annotated[
+    str | None, typer.Option(metavar="A,B,...", help="The labels of a model that has no card.")
+]
+Window = Annotated[int | None, typer.Option(min=1, help="The window of a model that has no card.")]
+Stride = Annotated[
+    int | None,
+    typer.Option(min=1, help="Samples from one window to the next. Default: the card's."),
+]
+
+
+def chosen_model(
+    path: Path | None,
+    threshold: float | None,
+    labels: str | None,
+    window: int | None,
+    stride: int | None,
+) -> "Model":
+    from ..models.file import load_model
+
+    names = [label.strip() for label in labels.split(",")] if labels else None
+    return load_model(path, labels=names, window=window, stride=stride, threshold=threshold)
+
+
+def thread_count(asked: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return asked or cores or 1

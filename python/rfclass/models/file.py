@@ -7,7 +7,7 @@ nothing and runs no code from the file.
 import warnings
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ import safetensors.numpy
 from ..errors import RfclassError
 from ..files import replacing
 from .card import Card, Conditioning
+from .onnx_file import read_onnx_card
 
 if TYPE_CHECKING:
     import torch
@@ -63,20 +64,34 @@ def load_model(
     labels: Sequence[str] | None = None,
     window: int | None = None,
     stride: int | None = None,
+    threshold: float | None = None,
 ) -> Model:
     """Open a model file; with no path, the shipped technology model.
 
     A TorchScript or ONNX file from elsewhere has no card, so it needs `labels` and `window`.
+    `stride` and `threshold` take the place of the card's.
     """
-    if isinstance(path, Model):
-        return path
-    file = Path(path or SHIPPED_MODEL).expanduser()
+    if not isinstance(model := path, Model):
+        model = _read(Path(model or SHIPPED_MODEL).expanduser(), labels, window)
+    card = model.card
+    if (labels and tuple(labels) != card.labels) or (window and window != card.window):
+        raise RfclassError(
+            f"{model.path}: its card gives other labels or another window; omit them"
+        )
+    threshold = card.unknown_threshold if threshold is None else threshold
+    card = replace(card, stride=stride or card.stride, unknown_threshold=threshold)
+    return replace(model, card=card)
+
+
+def _read(file: Path, labels: Sequence[str] | None, window: int | None) -> Model:
     if not file.is_file():
         raise RfclassError(f"{file}: no such model file; check the path or run `rfclass train`")
     try:
-        members = {} if file.suffix.lower() == ".onnx" else _extra_files(file)
+        if file.suffix.lower() == ".onnx":
+            return Model(read_onnx_card(file) or _foreign_card(file, labels, window), path=file)
+        members = _extra_files(file)
         if CARD not in members:
-            return Model(_foreign_card(file, labels, window, stride), path=file)
+            return Model(_foreign_card(file, labels, window), path=file)
         weights, compiled = (safetensors.numpy.load(members[name]) for name in (WEIGHTS, COMPILED))
         return Model(Card.from_json(members[CARD]), weights, compiled, file)
     except RfclassError as error:
@@ -99,9 +114,7 @@ def _extra_files(file: Path) -> dict[str, bytes]:
     return found
 
 
-def _foreign_card(
-    file: Path, labels: Sequence[str] | None, window: int | None, stride: int | None
-) -> Card:
+def _foreign_card(file: Path, labels: Sequence[str] | None, window: int | None) -> Card:
     if not labels or not window:
         raise RfclassError("it has no rfclass card; give its labels and window")
     return Card(
@@ -110,6 +123,5 @@ def _foreign_card(
         labels=tuple(labels),
         name=file.stem,
         window=window,
-        stride=stride or 1,
         conditioning=Conditioning(remove_dc=False, level=False),  # it gets the samples as received
     )

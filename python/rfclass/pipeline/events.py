@@ -1,8 +1,9 @@
 """The one definition of an event. Tags, messages, JSON lines and ZMQ frames all carry it."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
@@ -82,6 +83,18 @@ class Event:
             kind = cls.__annotations__[name]
             if not isinstance(value, kind | int if kind is not str else str):
                 raise ValueError(f"not an event: its {name} is {value!r}")
+        return event
+
+
+class Numbering:
+    """Counts events, all together and by topic, so that any subscriber can see a loss."""
+
+    def __init__(self) -> None:
+        self._sent = Counter[str]()
+
+    def numbered(self, event: Event) -> Event:
+        event = replace(event, seq=self._sent.total(), topic_seq=self._sent[event.topic])
+        self._sent[event.topic] += 1
         return event
 
 

@@ -22,6 +22,8 @@ from .noise import (
     FloorTracker,
     judge_envelopes,
     quiet_power,
+    silent_blocks,
+    with_silence_bridged,
 )
 
 ABOVE_FLOOR = 3.0  # for the power of 8 blocks: an SNR of 3 dB over the whole band
@@ -136,16 +138,17 @@ class FrontEnd:
         return Stretch(start, samples, gains, marks, self._received)
 
     def _condition(self, frames: Samples, out: Samples) -> np.ndarray:
-        means = frames.mean(axis=1)
-        noisy, signal, variances = judge_envelopes(frames, means)
+        silent = silent_blocks(frames)
+        heard = with_silence_bridged(frames, silent) if len(silent) else frames
+        means = heard.mean(axis=1)
+        noisy, signal, variances = judge_envelopes(heard, means)
         if self._conditioning.remove_dc:
             np.subtract(frames, self._dc.follow(means, variances, noisy)[:, None], out=out)
+            out.reshape(-1, BLOCK)[silent] = out[variances == 0] = 0
         else:
             out[:] = frames
         parts = out.view(np.float32).reshape(len(out), BLOCKS_A_FRAME, 2 * BLOCK)
         powers = np.einsum("fbi,fbi->fb", parts, parts) / np.float32(BLOCK)
-        if self._conditioning.remove_dc:
-            _keep_silence(frames, out, powers)
         states = np.empty(len(out), FRAME_STATE)
         states["power"], states["signal"] = powers, signal
         states["noise"] = quiet_power(powers) * noisy
@@ -167,15 +170,6 @@ class FrontEnd:
         floors = np.repeat(floors * ~around["signal"][1:-1], BLOCKS_A_FRAME)
         sustained = _centred(_sliding(np.add, powers, 8), len(own)) > 8 * ABOVE_FLOOR * floors
         return sustained & (own > np.maximum(BLOCK_ABOVE_FLOOR * floors, BELOW_PEAK * peaks)), peaks
-
-
-def _keep_silence(frames: Samples, out: Samples, powers: Floats) -> None:
-    """Taking the DC offset from a block of zeros would turn it into a carrier."""
-    blocks = frames.reshape(-1, BLOCK)
-    suspects = np.flatnonzero(blocks[:, 0] == 0)
-    silent = suspects[~blocks[suspects].any(axis=1)]
-    out.reshape(-1, BLOCK)[silent] = 0
-    powers.reshape(-1)[silent] = 0
 
 
 def _sliding(combine: np.ufunc, values: Floats, width: int) -> Floats:

@@ -1,9 +1,12 @@
 """What every kind of model offers the pipeline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..arrays import Samples
+
+WindowSink = Callable[[Any], object]  # gets the best class of each window, as int16 arrays
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,25 @@ PROBE_STEP = 4  # the envelope is judged on every fourth sample
 NOISE_KURTOSIS = 1.75  # above it, a frame may be noise
 SIGNAL_KURTOSIS = 1.3  # below it, a frame is signal whatever its level
 MIN_CORRELATION = 0.25  # of neighbouring samples; one-bit noise has a steady envelope but none
+ROUNDING = 1e-11  # of the DC power: less variance than that is a constant
 DC_MEMORY = 63 / 64
 FLOOR_MEMORY_S = 2.0  # and so the longest noise-like burst
+
+
+def silent_blocks(frames: Samples) -> np.ndarray:
+    """The indices of the blocks of zeros. Such padding says nothing of the receiver."""
+    blocks = frames.reshape(-1, BLOCK)
+    suspects = np.flatnonzero(blocks[:, 0] == 0)
+    return suspects[~blocks[suspects].any(axis=1)]
+
+
+def with_silence_bridged(frames: Samples, silent: np.ndarray) -> Samples:
+    """Silent blocks get the mean of the rest of their frame, so that DC makes no step."""
+    frame_of = silent // BLOCKS_A_FRAME
+    heard = FRAME - BLOCK * np.bincount(frame_of, minlength=len(frames))
+    bridged = frames.copy()
+    bridged.reshape(-1, BLOCK)[silent] = (frames.sum(axis=1) / heard.clip(1))[frame_of, None]
+    return bridged
 
 
 def judge_envelopes(frames: Samples, means: Samples) -> tuple[np.ndarray, np.ndarray, Floats]:
@@ -29,13 +46,14 @@ def judge_envelopes(frames: Samples, means: Samples) -> tuple[np.ndarray, np.nda
     following = frames[:, 1::PROBE_STEP] - means[:, None]
     energy = np.square(probe.real) + np.square(probe.imag)
     variance = energy.mean(axis=1)
-    scale = np.divide(1, variance, out=np.zeros_like(variance), where=variance > 1e-30)
+    varies = variance > np.maximum(ROUNDING * np.abs(means) ** 2, 1e-30)
+    scale = np.divide(1, variance, out=np.zeros_like(variance), where=varies)
     energy *= scale[:, None]
     kurtosis = np.square(energy, out=energy).mean(axis=1)
     following *= probe.conj()
     correlated = np.abs(following.mean(axis=1)) * scale > MIN_CORRELATION
     noisy = (kurtosis > NOISE_KURTOSIS) | ~correlated
-    return noisy, (kurtosis < SIGNAL_KURTOSIS) & correlated, variance * (scale > 0)
+    return noisy, (kurtosis < SIGNAL_KURTOSIS) & correlated, variance * varies
 
 
 def quiet_power(powers: Floats) -> Floats:
@@ -56,10 +74,7 @@ class DcTracker:
         for mean, variance, usable in zip(
             means.tolist(), variances.tolist(), noisy.tolist(), strict=True
         ):
-            if not variance:  # a constant is all offset, and says nothing of the receiver
-                offsets.append(mean)
-                continue
-            if usable:
+            if usable and variance:
                 self._sum = self._sum * DC_MEMORY + mean / variance
                 self._weight = self._weight * DC_MEMORY + 1 / variance
             offsets.append(self._sum / self._weight if self._weight else 0j)

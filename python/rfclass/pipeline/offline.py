@@ -1,15 +1,14 @@
 """Run the pipeline over a recording."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Classes
 from ..errors import RfclassError
 from ..models.file import Model
 from ..recordings import Recording
 from .events import Event
-from .labeller import Options
+from .labeller import Options, WindowSink
 from .pipeline import Pipeline, Stream
 
 
@@ -17,28 +16,26 @@ def classify_recording(
     model: Model,
     recording: Recording,
     options: Options | None = None,
-    on_windows: Callable[[Classes], None] | None = None,
+    on_windows: WindowSink | None = None,
 ) -> Iterator[Event]:
     """Every event of the recording; the last is a status."""
-    return _events(_pipeline(model, recording, options, on_windows), recording)
+    yield from _events(_pipeline(model, recording, options, on_windows), recording)
 
 
-def window_votes(model: Model, recording: Recording, options: Options | None = None) -> np.ndarray:
-    """How many windows with carrier a window model gave to each class."""
-    from .windows import WindowLabeller
-
+def events_and_votes(
+    model: Model, recording: Recording, options: Options | None = None
+) -> tuple[list[Event], np.ndarray | None]:
+    """The events and, from a window model, how many windows with carrier each class got."""
     pipeline = _pipeline(model, recording, options)
-    for _ in _events(pipeline, recording):
-        pass
-    assert isinstance(pipeline.labeller, WindowLabeller)
-    return pipeline.labeller.total_votes
+    events = list(_events(pipeline, recording))
+    return events, getattr(pipeline.labeller, "total_votes", None)
 
 
 def _pipeline(
     model: Model,
     recording: Recording,
     options: Options | None,
-    on_windows: Callable[[Classes], None] | None = None,
+    on_windows: WindowSink | None = None,
 ) -> Pipeline:
     stream = Stream(recording.sample_rate, recording.frequency, recording.name)
     try:
@@ -52,9 +49,7 @@ def _events(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
         part = segment.recording
         yield from pipeline.flush()
         if segment.lost_before:
-            pipeline.jump_to(segment.start - segment.lost_before)
             yield from pipeline.gap(segment.lost_before, "recording")
-        pipeline.jump_to(segment.start)
         known_time = {"start_time": part.start_time.timestamp()} if part.start_time else {}
         yield from pipeline.change(frequency=part.frequency, **known_time)
         for chunk in part.chunks():

@@ -4,17 +4,16 @@ import importlib
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Classes, Samples
+from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.file import Model
-from .events import Event
-from .labeller import Finding, Labeller, Options
+from .events import Event, Numbering
+from .labeller import Finding, Labeller, Options, WindowSink
 from .resampler import Resampler
 
 MAX_RATE = 1e9
@@ -47,13 +46,14 @@ class Pipeline:
         model: Model,
         stream: Stream,
         options: Options | None = None,
-        on_windows: Callable[[Classes], None] | None = None,
+        on_windows: WindowSink | None = None,
     ) -> None:
         self.options, self._on_windows = options or Options(), on_windows
         self.position = 0  # the number of the next sample, counting lost and skipped ones
+        self.received_to = 0  # just past the last sample that was pushed
         self._origin = 0  # of the unbroken run that the labeller is in
         self._clock_origin = 0  # the sample that stream.start_time refers to
-        self._totals, self._sent = Counter[str](), Counter[str]()
+        self._totals, self._numbering = Counter[str](), Numbering()
         self._reported, self._busy_s = 0, 0.0  # the last status, and the time worked since
         self._configure(model, stream)
 
@@ -61,8 +61,9 @@ class Pipeline:
         began, events = time.perf_counter(), []
         samples = np.ascontiguousarray(samples, np.complex64)
         for start in range(0, len(samples), SAMPLES_A_PASS):
-            part = self._without_invalid(samples[start : start + SAMPLES_A_PASS])
-            self.position += len(part)
+            part, invalid = zero_invalid(samples[start : start + SAMPLES_A_PASS])
+            self._totals["invalid"] += invalid
+            self.position = self.received_to = self.position + len(part)
             events += map(self._event_of, self.labeller.push(self._resampler.push(part)))
         self._totals["classified"] += len(samples)
         self._busy_s += time.perf_counter() - began
@@ -85,11 +86,6 @@ class Pipeline:
         self.position = self._origin = self.position + count
         return events
 
-    def jump_to(self, position: int) -> None:
-        """After a flush, number the next sample as a recording's metadata does."""
-        self._reported += position - self.position
-        self.position = self._origin = position
-
     def change(self, model: Model | None = None, **stream_fields: Any) -> list[Event]:
         """From the next sample on, use another model, or take other fields of `Stream`."""
         now = {"start_time": self._time_of(self.position)}
@@ -97,10 +93,7 @@ class Pipeline:
         rebuild = model is not None or stream.sample_rate != self.stream.sample_rate
         events = self.flush() if rebuild or stream.frequency != self.stream.frequency else []
         if rebuild:
-            threshold = self.labeller.threshold
             self._configure(model or self.model, stream)
-            if model is None:
-                self.labeller.threshold = threshold
         self.stream, self._clock_origin = stream, self.position
         return events
 
@@ -115,33 +108,31 @@ class Pipeline:
     def finish(self, **status_fields: Any) -> list[Event]:
         return [*self.flush(), self.status(final=True, **status_fields)]
 
+    def check(self, model: Model) -> None:
+        """Refuse a model that `change` would refuse."""
+        self._stages(model, self.stream.sample_rate)
+
     def _configure(self, model: Model, stream: Stream) -> None:
-        card, rate = model.card, stream.sample_rate
+        self._resampler, self.labeller = self._stages(model, stream.sample_rate)
+        self.model, self.stream = model, stream
+
+    def _stages(self, model: Model, rate: float) -> tuple[Resampler, Labeller]:
+        card = model.card
         check_rate(model, rate)
         name = "window" if card.kind == "window" else card.architecture
         if name not in LABELLERS:
             raise RfclassError(f"{card.name}: unknown architecture {name}; upgrade gr-rfclass")
+        if self._on_windows and card.kind != "window":
+            raise RfclassError(
+                f"{card.name} judges whole transmissions and has no windows; "
+                "use a cvnn, rvnn or ewine model"
+            )
         module, class_name = LABELLERS[name]
         build = getattr(importlib.import_module(f".{module}", __package__), class_name)
-        resampler = Resampler(rate, card.sample_rate or rate)
         labeller = build(model, card.sample_rate or rate, self.options)
         if self._on_windows:
-            if card.kind != "window":
-                raise RfclassError(
-                    f"{card.name} judges whole transmissions and has no windows; "
-                    "use a cvnn, rvnn or ewine model"
-                )
             labeller.on_windows = self._on_windows
-        self.labeller: Labeller = labeller
-        self.model, self.stream, self._resampler = model, stream, resampler
-
-    def _without_invalid(self, samples: Samples) -> Samples:
-        parts = samples.view(np.float32)
-        if -MAX_AMPLITUDE < parts.min() and parts.max() < MAX_AMPLITUDE:
-            return samples
-        valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
-        self._totals["invalid"] += len(samples) - int(valid.sum())
-        return np.where(valid, samples, np.complex64(0))
+        return Resampler(rate, card.sample_rate or rate), labeller
 
     def _event_of(self, finding: Finding) -> Event:
         start, stop = (
@@ -164,16 +155,23 @@ class Pipeline:
         )
 
     def _event(self, kind: str, start: int, count: int, **fields: Any) -> Event:
-        event = Event(kind, start, count, source=self.stream.source, **fields)
-        seq, topic_seq = self._sent.total(), self._sent[event.topic]
-        self._sent[event.topic] += 1
-        return replace(event, seq=seq, topic_seq=topic_seq, time=self._time_of(start))
+        fields |= {"source": self.stream.source, "time": self._time_of(start)}
+        return self._numbering.numbered(Event(kind, start, count, **fields))
 
     def _time_of(self, position: int) -> float | None:
         if self.stream.start_time is None:
             return None
         elapsed = (position - self._clock_origin) / self.stream.sample_rate
         return round(self.stream.start_time + elapsed, 6)
+
+
+def zero_invalid(samples: Samples) -> tuple[Samples, int]:
+    """The samples with zeros in place of NaN and infinity, and how many those were."""
+    parts = samples.view(np.float32)
+    if parts.min(initial=0) > -MAX_AMPLITUDE and parts.max(initial=0) < MAX_AMPLITUDE:
+        return samples, 0
+    valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
+    return np.where(valid, samples, np.complex64(0)), len(samples) - int(valid.sum())
 
 
 def check_rate(model: Model, rate: float) -> None:

@@ -1,7 +1,6 @@
 """Label bursts by the votes of a window model."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from .bursts import Burst, Mark, Run
 from .engines import open_engine
 from .fifo import Fifo
 from .frontend import FrontEnd, Stretch
-from .labeller import Finding, Options
+from .labeller import Finding, Options, WindowSink
 
 
 class WindowLabeller:
@@ -23,7 +22,7 @@ class WindowLabeller:
         self._card = model.card
         self.threshold = model.card.unknown_threshold
         # If set, it gets the best class of every window in turn, idle or not.
-        self.on_windows: Callable[[Classes], None] | None = None
+        self.on_windows: WindowSink | None = None
         self.total_votes = np.zeros(len(model.card.labels), np.int64)
         self._engine = open_engine(model, options)
         self._front_end = FrontEnd(sample_rate, model.card.conditioning)

@@ -1,0 +1,140 @@
+"""Events over ZMQ, as two frames: the topic, then JSON. None of this needs GNU Radio."""
+
+import ipaddress
+import json
+import logging
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import zmq
+import zmq.auth
+from zmq.auth.thread import ThreadAuthenticator
+
+from ..errors import RfclassError
+from .events import Event
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENDPOINT = "tcp://127.0.0.1:5555"
+HIGH_WATER = 2000  # events kept for a subscriber that has fallen behind; later ones are dropped
+LINGER_MS = 1000
+JOIN_S = 0.25  # a subscriber that was started first tries to connect every 0.1 to 0.2 s
+MAX_FRAME_BYTES = 1 << 16
+
+KeyFile = str | Path | None
+
+
+class Publisher:
+    """Never blocks on a subscriber. With `key` it encrypts; with `clients` it admits only those."""
+
+    def __init__(
+        self, endpoint: str = DEFAULT_ENDPOINT, key: KeyFile = None, clients: KeyFile = None
+    ) -> None:
+        if clients and not (key and Path(clients).is_dir()):
+            raise RfclassError(f"{clients}: give a folder of clients' .key files, and a server key")
+        keys = _read_keys(key, secret=True) if key else None
+        self._context = zmq.Context()
+        self._socket = self._context.socket(zmq.PUB)
+        self._socket.sndhwm, self._socket.linger = HIGH_WATER, LINGER_MS
+        self._socket.maxmsgsize = MAX_FRAME_BYTES
+        self._authenticator = ThreadAuthenticator(self._context) if clients else None
+        if self._authenticator:
+            self._authenticator.start()
+            self._authenticator.configure_curve(location=str(clients))
+        if keys:
+            self._socket.curve_publickey, self._socket.curve_secretkey = keys
+            self._socket.curve_server = True
+        try:
+            self._socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            self.close()
+            raise RfclassError(
+                f"cannot publish on {endpoint}: {zmq.strerror(error.errno)}; "
+                f"give a free endpoint such as {DEFAULT_ENDPOINT}"
+            ) from error
+        self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self._joined_at = time.monotonic() + JOIN_S
+        if not key and not is_local(self.endpoint):
+            log.warning("%s is open to the network, unencrypted; see `rfclass keys`", endpoint)
+
+    def publish(self, event: Event) -> None:
+        self.send([event.topic.encode(), event.to_json().encode()])
+
+    def send(self, frames: Sequence[bytes]) -> None:
+        if (early := self._joined_at - time.monotonic()) > 0:
+            time.sleep(early)
+        self._socket.send_multipart(frames)
+
+    def close(self) -> None:
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.destroy()
+
+
+class Subscriber:
+    """Merges several sensors, and counts the events that their sequence numbers show as lost."""
+
+    def __init__(
+        self,
+        endpoints: Sequence[str],
+        topics: Sequence[str] = (),
+        server_key: KeyFile = None,
+        key: KeyFile = None,
+    ) -> None:
+        self.lost = 0
+        self._expected: dict[tuple[zmq.Socket, str, str], int] = {}
+        self._context, self._poller = zmq.Context(), zmq.Poller()
+        for endpoint in endpoints:
+            socket = self._context.socket(zmq.SUB)
+            socket.linger, socket.maxmsgsize = 0, MAX_FRAME_BYTES
+            if server_key:
+                socket.curve_serverkey = _read_keys(server_key, secret=False)[0]
+                own = _read_keys(key, secret=True) if key else zmq.curve_keypair()
+                socket.curve_publickey, socket.curve_secretkey = own
+            for topic in topics or [""]:
+                socket.subscribe(topic)
+            try:
+                socket.connect(endpoint)
+            except zmq.ZMQError as error:
+                self.close()
+                raise RfclassError(
+                    f"{endpoint} is no ZMQ endpoint; give one such as {DEFAULT_ENDPOINT}"
+                ) from error
+            self._poller.register(socket, zmq.POLLIN)
+
+    def receive(self, timeout_s: float) -> list[Event]:
+        """The next event of each sensor that has one."""
+        events = []
+        for socket, _ in self._poller.poll(round(1000 * timeout_s)):
+            try:
+                event = Event.from_fields(json.loads(socket.recv_multipart()[-1]))
+            except (ValueError, RecursionError):
+                log.warning("Ignored a message that is not an rfclass event in JSON")
+                continue
+            series = (socket, event.source, event.topic)
+            if (missing := event.topic_seq - self._expected.get(series, event.topic_seq)) > 0:
+                self.lost += missing
+                log.warning("Missed %d events on %r from %r", missing, event.topic, event.source)
+            self._expected[series] = event.topic_seq + 1
+            events.append(event)
+        return events
+
+    def close(self) -> None:
+        self._context.destroy()
+
+
+def is_local(bound_endpoint: str) -> bool:
+    parts = urlsplit(bound_endpoint)
+    return parts.scheme != "tcp" or ipaddress.ip_address(parts.hostname or "").is_loopback
+
+
+def _read_keys(path: str | Path, secret: bool) -> tuple[bytes, bytes]:
+    try:
+        public_key, secret_key = zmq.auth.load_certificate(path)
+    except (OSError, ValueError) as error:
+        raise RfclassError(f"{path}: not a CURVE key file; make one with `rfclass keys`") from error
+    if secret and not secret_key:
+        raise RfclassError(f"{path} holds no secret key; give the .key_secret file")
+    return public_key, secret_key or b""
