@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,13 @@ from gnuradio.rfclass.models.networks import build_network, load_network
 from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW, PAPER_WINDOW
 from gnuradio.rfclass.pipeline.engines.export import to_onnx
 
-BATCHES = (16, 32, 64, 128, 256, 512, 1024)
+BATCHES = (16, 32, 64, 128, 256, 512, 1024, 2048)
+MAX_BATCH_SAMPLES = 1 << 18
 TRIAL_SECONDS = 0.08
 WARM_UP_CALLS = 3  # TorchScript optimises a graph during its first calls
+LAYOUTS = (torch.contiguous_format, torch.channels_last)
+
+Peer = Callable[[np.ndarray], object]
 
 
 def random_model(
@@ -60,17 +64,17 @@ def noise(count: int, seed: int = 0) -> np.ndarray:
     return (parts * np.float32(0.5**0.5)).view(np.complex64)
 
 
-def torchscript_peers(model: Model) -> list[Callable[[np.ndarray], object]]:
+def torchscript_peers(model: Model, layout: torch.memory_format) -> list[Peer]:
     """Folded and frozen TorchScript, with and without torch's own inference passes."""
+    network = plain_network(load_network(model)).to(memory_format=layout)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        network = plain_network(load_network(model))
         frozen, other = (torch.jit.freeze(torch.jit.script(network)) for _ in range(2))
         scripts = frozen, torch.jit.optimize_for_inference(other)
     return [lambda batch, script=script: script(torch.from_numpy(batch)) for script in scripts]
 
 
-def onnx_peer(model: Model) -> Callable[[np.ndarray], object]:
+def onnx_peer(model: Model) -> Peer:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -79,11 +83,12 @@ def onnx_peer(model: Model) -> Callable[[np.ndarray], object]:
     return lambda batch: session.run(None, {"iq": batch})
 
 
-def torchscript_rate(model: Model) -> float:
+def torchscript_rate(model: Model, layouts: Sequence[torch.memory_format] = LAYOUTS) -> float:
     """The baseline, in windows a second on one core: the best form at its best batch."""
     torch.set_num_threads(1)
+    peers = [peer for layout in layouts for peer in torchscript_peers(model, layout)]
     with torch.inference_mode():
-        return max(_rate_at_best_batch(peer, model) for peer in torchscript_peers(model))
+        return max(_rate_at_best_batch(peer, model) for peer in peers)
 
 
 def onnx_rate(model: Model) -> float:
@@ -105,10 +110,10 @@ def best_rate(
     return items / quickest
 
 
-def _rate_at_best_batch(peer: Callable[[np.ndarray], object], model: Model) -> float:
+def _rate_at_best_batch(peer: Peer, model: Model) -> float:
     """The peer gets its windows ready cut and is spared the argmax."""
     rates = []
-    for size in BATCHES:
+    for size in (size for size in BATCHES if size * model.card.window <= MAX_BATCH_SAMPLES):
         batch = noise(size * model.card.window).view(np.float32).reshape(size, 2, -1)
         for _ in range(1 if rates else WARM_UP_CALLS):
             peer(batch)

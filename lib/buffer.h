@@ -8,6 +8,8 @@
 #include <memory>
 #include <new>
 
+#include "kernels.h"
+
 namespace gr::rfclass {
 
 template <typename T>
@@ -15,7 +17,7 @@ class Buffer {
 public:
     explicit Buffer(size_t count) {
         // Weights and scratch span more small pages than the TLB holds.
-        constexpr size_t kHugePage = 2 << 20, kCacheLine = 64;
+        constexpr size_t kHugePage = 2 << 20;
         const size_t needed = count * sizeof(T);
         const size_t alignment = needed >= kHugePage / 8 ? kHugePage : kCacheLine;
         const size_t bytes = (needed / alignment + 1) * alignment;

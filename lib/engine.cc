@@ -18,8 +18,9 @@
 namespace gr::rfclass {
 namespace {
 
-// A tile fills this many lanes, or one pass if that is more.
+// A tile fills this many lanes, unless it would be too long: a live label waits for a whole one.
 constexpr int kTileLanes = 16;
+constexpr int64_t kTileSamples = 6000;
 
 // On x86 a product with a denormal can take a hundred times longer, so treat them as zero.
 class WithoutDenormals {
@@ -126,8 +127,10 @@ int64_t Engine::window_count(int64_t sample_count) const {
 
 int Engine::tile() const {
     const Layout& layout = state_->layout;
-    const int runs = std::max(1, std::max(kTileLanes, layout.lanes) / layout.interleaved);
-    return runs * layout.interleaved * layout.per_lane;
+    const int run = layout.interleaved * layout.per_lane;
+    const int64_t runs = std::min<int64_t>(kTileLanes / layout.interleaved,
+                                           kTileSamples / run / state_->options.stride);
+    return run * std::max<int>(1, runs);
 }
 
 // Threads last for one call. Starting one costs a tenth of a pass, and with none waiting between

@@ -13,6 +13,8 @@
 
 namespace gr::rfclass {
 
+constexpr size_t kCacheLine = 64;
+
 constexpr int kFftSize = 256;
 // Hidden channels that go from the first layer to the second while they are still in cache.
 constexpr int kChannelGroup = 16;

@@ -93,7 +93,8 @@ RFCLASS_INLINE void pass(Complex* data, const Scalar* twiddles) {
     Points<Length> untwiddled(data);
     butterfly<D>(untwiddled.x);
     untwiddled.store(data);
-    _Pragma("GCC unroll 1") for (int column = 1; column < Points<Length>::kStride; ++column) {
+    RFCLASS_ROLLED
+    for (int column = 1; column < Points<Length>::kStride; ++column) {
         Points<Length> points(data + column);
         points.template transform<D>(column, twiddles);
         points.store(data + column);
@@ -104,7 +105,8 @@ RFCLASS_INLINE void pass(Complex* data, const Scalar* twiddles) {
 template <Direction D, int Length = kFftSize>
 void inner_passes(Complex* data, const Scalar* twiddles) {
     constexpr int kPart = Points<Length>::kStride;
-    _Pragma("GCC unroll 1") for (Complex* part = data; part < data + Length; part += kPart) {
+    RFCLASS_ROLLED
+    for (Complex* part = data; part < data + Length; part += kPart) {
         if constexpr (D == kInverse && kPart > 8) inner_passes<D, kPart>(part, twiddles);
         pass<D, kPart>(part, twiddles);
         if constexpr (D == kForward && kPart > 8) inner_passes<D, kPart>(part, twiddles);

@@ -78,15 +78,18 @@ private:
 
     // A bank of filters is one small matrix product in each bin.
     template <bool Accumulate>
-    __attribute__((noinline)) static void filter(const Scalar* spectra, Complex* in, int inputs,
-                                                 Complex* out, int outputs) {
+    RFCLASS_NOINLINE static void filter(const Scalar* spectra, Complex* in, int inputs,
+                                        Complex* out, int outputs) {
+        constexpr int kAhead = 2;  // bins; there are more channels than the hardware can follow
         for (int bin = 0; bin < kFftSize; ++bin, spectra += inputs * outputs) {
+            for (int k = 0; k < inputs; ++k) prefetch(in + k * kChannelPitch + bin + kAhead);
+            for (int k = 0; k < outputs; ++k) prefetch(out + k * kChannelPitch + bin + kAhead);
             multiply<Accumulate>(spectra, outputs, inputs, {in + bin, kChannelPitch},
                                  {out + bin, kChannelPitch});
         }
     }
 
-    __attribute__((noinline)) void pool_and_deliver(const Lane* lanes) {
+    void pool_and_deliver(const Lane* lanes) {
         const int windows = lanes[0].windows;  // no later lane has more
         const int step = plan_.position_step, stride = network_.stride, pooled = network_.pooled;
         for (int k = 0; k < classes_; ++k) {

@@ -61,42 +61,51 @@ private:
     }
 
     static void layer(const RealLayerView& view, const Value* in, Value* out, bool relu) {
-        const Vec floor = splat(relu ? 0.0f : -__builtin_inff()), none = splat(-__builtin_inff());
         for (int position = 0; position < view.positions; ++position) {
-            const float* weights = view.weights;
-            for (int first = 0; first < view.terms; first += kSnapshotChunk) {
-                const int terms = lesser(kSnapshotChunk, view.terms - first);
-                for (int row = 0; row < view.outputs; row += kSnapshotRows) {
-                    multiply_rows(weights, terms, in + first, first ? nullptr : view.bias + row,
-                                  first + terms == view.terms ? floor : none, out + row);
-                    weights += terms * kSnapshotRows;
-                }
+            for (int row = 0; row < view.outputs; ++row) {
+                for (Vec& sum : out[row]) sum = splat(view.bias[row]);
+            }
+            accumulate(view, in, out);
+            for (int row = 0; relu && row < view.outputs; ++row) {
+                for (Vec& sum : out[row]) sum = max(sum, Vec{});
             }
             in += view.advance;
             out += view.outputs;
         }
     }
 
-    // out = max(floor, weights in + bias), or with no bias, on top of what `out` holds.
-    static RFCLASS_INLINE void multiply_rows(const float* weights, int terms, const Value* in,
-                                             const float* bias, const Vec& floor, Value* out) {
+    // out += weights in, for one position.
+    RFCLASS_NOINLINE static void accumulate(const RealLayerView& view, const Value* in,
+                                            Value* out) {
+        const float* weights = view.weights;
+        for (int first = 0; first < view.terms; first += kSnapshotChunk) {
+            const int terms = lesser(kSnapshotChunk, view.terms - first);
+            for (int row = 0; row < view.outputs; row += kSnapshotRows) {
+                accumulate_rows(weights, terms, in + first, out + row);
+                weights += terms * kSnapshotRows;
+            }
+        }
+    }
+
+    RFCLASS_INLINE static void accumulate_rows(const float* weights, int terms, const Value* in,
+                                               Value* out) {
         constexpr int kAhead = 1024;  // weights; those of a dense layer stream from memory
         constexpr int kSums = kSnapshotRows * kSnapshotVectors;
         Vec sums[kSums];
-        Vec* const results = out[0];
         RFCLASS_UNROLL
-        for (int k = 0; k < kSums; ++k) {
-            sums[k] = bias ? splat(bias[k / kSnapshotVectors]) : results[k];
-        }
+        for (int k = 0; k < kSums; ++k) sums[k] = out[k / kSnapshotVectors][k % kSnapshotVectors];
         for (int term = 0; term < terms; ++term, weights += kSnapshotRows) {
             __builtin_prefetch(weights + kAhead);
+            Value x;
+            RFCLASS_UNROLL
+            for (int v = 0; v < kSnapshotVectors; ++v) x[v] = opaque(in[term][v]);
             RFCLASS_UNROLL
             for (int k = 0; k < kSums; ++k) {
-                sums[k] += weights[k / kSnapshotVectors] * in[term][k % kSnapshotVectors];
+                sums[k] += weights[k / kSnapshotVectors] * x[k % kSnapshotVectors];
             }
         }
         RFCLASS_UNROLL
-        for (int k = 0; k < kSums; ++k) results[k] = max(sums[k], floor);
+        for (int k = 0; k < kSums; ++k) out[k / kSnapshotVectors][k % kSnapshotVectors] = sums[k];
     }
 
     const SnapshotPlan& plan_;

@@ -11,7 +11,9 @@
 #endif
 
 #define RFCLASS_INLINE inline __attribute__((always_inline))
+#define RFCLASS_NOINLINE __attribute__((noinline))  // for a loop that needs every register
 #define RFCLASS_UNROLL _Pragma("GCC unroll 32")
+#define RFCLASS_ROLLED _Pragma("GCC unroll 1")
 
 namespace gr::rfclass::RFCLASS_ISA {
 
@@ -45,8 +47,8 @@ RFCLASS_INLINE Vec max(Vec a, Vec b) {
 
 RFCLASS_INLINE Vec abs(Vec value) { return Vec(Ints(value) & INT32_MAX); }
 
-// Hides where a value came from, so that sums with it stay vector sums. Otherwise the compiler
-// adds two weights as scalars and pays a shuffle for the broadcast.
+// Puts a value in a register and hides where it came from, so that the compiler neither loads it
+// again at each use nor does as scalars the sums of two broadcasts.
 RFCLASS_INLINE Vec opaque(Vec value) {
 #if defined(__AVX512F__) || (defined(__SSE2__) && RFCLASS_LANES <= 8)
     asm("" : "+v"(value));
@@ -65,6 +67,11 @@ RFCLASS_INLINE Complex mapped(Complex x, const Affine& map) {
 RFCLASS_INLINE Complex activated(Complex x, const Affine& map) {
     const Complex y = mapped(x, map);
     return {max(y.re, Vec{}), max(y.im, Vec{})};
+}
+
+RFCLASS_INLINE void prefetch(const Complex* value) {
+    __builtin_prefetch(&value->re);
+    if (sizeof(Complex) > kCacheLine) __builtin_prefetch(&value->im);
 }
 
 template <typename T>

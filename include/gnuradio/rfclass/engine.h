@@ -31,8 +31,8 @@ public:
     int classes() const;
     int64_t window_count(int64_t sample_count) const;
 
-    // Windows that fill the SIMD lanes. A whole tile gives the same bits in any call that starts
-    // on a multiple of it, on any number of threads.
+    // The least count of windows that is worth a call. A whole tile gives the same bits in any
+    // call that starts on a multiple of it, on any number of threads.
     int tile() const;
 
     // Fills best[window] and, unless it is null, scores[window][class]. A window that holds a

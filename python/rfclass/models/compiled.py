@@ -93,17 +93,19 @@ class PlainPaperNetwork(nn.Module):
         self.channels, self.classes = network.input_channels, network.classes
 
     def forward(self, windows: Tensor) -> Tensor:
-        signal = self.representation(windows).reshape(-1, self.channels, windows.shape[2])
-        signal = self.second(self.first(signal).relu_()).relu_()
-        return signal.reshape(windows.shape[0], -1, self.classes, signal.shape[2]).mean((1, 3))
+        signal = self.representation(windows).reshape(-1, self.channels, 1, windows.shape[2])
+        pooled = self.second(self.first(signal).relu_()).relu_().mean((2, 3))
+        return pooled.reshape(windows.shape[0], -1, self.classes).mean(1)
 
 
 @torch.no_grad()
-def _real_convolution(layer: Layer, stride: int) -> nn.Conv1d:
+def _real_convolution(layer: Layer, stride: int) -> nn.Conv2d:
+    """Two-dimensional, with one row, as runtimes keep their fastest layouts for those."""
     matrix, offset = layer.affine()
-    weight = layer.filters.real_weight()
-    by_part = weight.unflatten(0, (matrix.shape[1], -1))
-    convolution = nn.Conv1d(weight.shape[1], weight.shape[0], weight.shape[2], stride)
-    convolution.weight = nn.Parameter(torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1))
+    by_part = layer.filters.real_weight().unflatten(0, (layer.parts, -1))
+    weight = torch.einsum("cpq,qcit->pcit", matrix, by_part).flatten(0, 1)
+    outputs, inputs, length = weight.shape
+    convolution = nn.Conv2d(inputs, outputs, (1, length), (1, stride))
+    convolution.weight = nn.Parameter(weight[:, :, None])
     convolution.bias = nn.Parameter(offset.t().flatten())
     return convolution.requires_grad_(False)

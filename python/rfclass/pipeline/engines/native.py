@@ -86,7 +86,7 @@ def _filter_network(model: Model) -> Any:
     folded = _folded(model)
     first, second = (
         _native.ComplexLayer(
-            (folded[f"{name}.taps"] @ np.complex64([1, 1j])).transpose(0, 2, 1),
+            (folded[f"{name}.taps"] @ np.array([1, 1j], np.complex64)).transpose(0, 2, 1),
             folded[f"{name}.affine"],
         )
         for name in ("first", "second")

@@ -1,9 +1,12 @@
 """The engines that run on torch, on the processor or a GPU."""
 
+import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,13 +14,16 @@ from ...arrays import Floats, Samples
 from ...errors import RfclassError
 from ...models.file import Model
 from ...models.networks import load_network
+from ...models.paper import PaperNetwork
 from ..labeller import Options
 from .engine import Engine, check_fit, last_line, planes
 
 SHARED_TILE_SAMPLES = 4096
+SHARED_TILE_BYTES = 1 << 24  # caps what follows the shared layers, which grows with the tile
 GPU_BATCH_FACTOR = 16
+ROUNDING = 1e-4  # of the scores' scale
 
-Stream = Callable[[Tensor, int], Tensor]  # [batch, 2, samples], step -> [batch, windows, classes]
+log = logging.getLogger(__name__)
 
 
 class TorchScriptEngine(Engine):
@@ -40,7 +46,9 @@ class TorchScriptEngine(Engine):
         return load_script(model, self._device)
 
     def _run(self, network: Callable[[Tensor], Tensor], samples: Samples) -> Floats:
-        with _threads(self._threads), torch.no_grad(), _full_precision():
+        # By default cuDNN convolves with a 10-bit mantissa, which would change labels.
+        full_precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        with _threads(self._threads), torch.no_grad(), full_precision:
             scores = network(torch.from_numpy(planes(samples)).to(self._device))
             return scores.float().cpu().numpy()
 
@@ -52,19 +60,43 @@ class TorchEngine(TorchScriptEngine):
 
     def __init__(self, model: Model, options: Options) -> None:
         super().__init__(model, options)
-        self._stream: Stream | None = None
-        if self.stride < self.window:
-            self._stream = getattr(self._network, "stream", None) if model.weights else None
-        if self._stream:
+        self._stream: Callable[[Tensor], Tensor] | None = None
+        if isinstance(network := self._network, PaperNetwork) and self.stride < self.window:
+            self._stream = lambda iq: network.stream(iq[None], self.stride)[0]
             self.tile = max(self.batch, SHARED_TILE_SAMPLES // self.stride)
+        elif not model.weights and self.stride < self.window:
+            self._try_sharing()
+
+    @property
+    def shares(self) -> bool:
+        return self._stream is not None
 
     def _load(self, model: Model) -> torch.nn.Module:
         return load_network(model).to(self._device) if model.weights else super()._load(model)
 
     def _score_tile(self, samples: Samples) -> Floats:
-        if (stream := self._stream) is None:
+        if self._stream is None:
             return super()._score_tile(samples)
-        return self._run(lambda iq: stream(iq[None], self.stride)[0], samples)
+        return self._run(self._stream, samples)
+
+    def _try_sharing(self) -> None:
+        """Share in a network from elsewhere only if that gives its own scores on a trial batch."""
+        from .sharing import Sharing
+
+        sharing = Sharing()
+        stream = partial(sharing.run, self._network, window=self.window, step=self.stride)
+        span = (self.batch - 1) * self.stride + self.window
+        trial = np.random.default_rng(0).standard_normal(2 * span, np.float32).view(np.complex64)
+        expected = self._score_tile(trial)
+        try:
+            error = np.abs(self._run(stream, trial) - expected).max()
+        except RuntimeError as cause:
+            log.debug("running window by window: %s", last_line(cause))
+            return
+        if sharing.shared_convolutions and error <= ROUNDING * np.abs(expected).max():
+            self._stream = stream
+            affordable = self.batch * SHARED_TILE_BYTES // sharing.largest_bytes
+            self.tile = max(self.batch, min(SHARED_TILE_SAMPLES // self.stride, affordable))
 
 
 def load_script(model: Model, device: torch.device) -> torch.nn.Module:
@@ -87,11 +119,13 @@ def load_script(model: Model, device: torch.device) -> torch.nn.Module:
 
 def _usable_device(name: str) -> torch.device:
     try:
-        return torch.empty(0, device=name).cpu().new_empty(0, device=name).device
+        probe = torch.zeros(1, device=name)
+        probe.cpu()
     except (RuntimeError, AssertionError, ImportError) as error:  # torch raises any of them
         raise RfclassError(
             f"torch can't use the device {name!r} ({last_line(error)}); use --device cpu"
         ) from error
+    return probe.device
 
 
 @contextmanager
@@ -106,10 +140,3 @@ def _threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-@contextmanager
-def _full_precision() -> Iterator[None]:
-    """cuDNN convolves with a 10-bit mantissa by default, which would change labels."""
-    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        yield

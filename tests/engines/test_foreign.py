@@ -1,0 +1,178 @@
+"""TorchScript and ONNX models from elsewhere."""
+
+import numpy as np
+import pytest
+import torch
+from benchmarks.peers import noise
+from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.models.file import load_model
+from gnuradio.rfclass.pipeline.engines import open_engine
+from gnuradio.rfclass.pipeline.labeller import Options
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from support.scores import assert_same_scores, window_by_window
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+
+WINDOW, LABELS = 128, ("a", "b", "c")
+
+
+def head():
+    return nn.Flatten(), nn.LazyLinear(len(LABELS))
+
+
+class Rows(nn.Module):
+    """I and Q as the two rows of a picture, with a `view` where a flatten is meant."""
+
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv2d(1, 6, (1, 7), (1, 2)),
+            nn.BatchNorm2d(6),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(6, 4, (2, 5), padding=(1, 0)),
+            nn.AvgPool2d((3, 3), (1, 2)),
+        )
+        self.dense = nn.LazyLinear(len(LABELS))
+
+    def forward(self, x):
+        return self.dense(self.layers(x.unsqueeze(1)).view(x.shape[0], -1))
+
+
+class Branches(nn.Module):
+    """A complex convolution written out by hand, and a residual connection."""
+
+    def __init__(self):
+        super().__init__()
+        self.a, self.b, self.last = nn.Conv1d(1, 4, 9, 3), nn.Conv1d(1, 4, 9, 3), nn.Conv1d(8, 8, 3)
+
+    def forward(self, x):
+        i, q = x[:, :1], x[:, 1:]
+        y = torch.cat((self.a(i) - self.b(q), self.a(q) + self.b(i)), 1).tanh()
+        return (self.last(y) + y[:, :, 1:-1]).mean(2)[:, :3].softmax(1)
+
+
+class Normalised(nn.Module):
+    """Each window has its own scale, so no two share a convolution."""
+
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Conv1d(2, 4, 5), nn.ReLU(), *head())
+
+    def forward(self, x):
+        return self.layers(x / x.abs().amax((1, 2), keepdim=True))
+
+
+class Scribbles(Normalised):
+    """Writes to part of each window, which its neighbours would see."""
+
+    def forward(self, x):
+        x[:, :, :40].mul_(3)
+        return self.layers(x)
+
+
+def padded():
+    return nn.Sequential(nn.Conv1d(2, 4, 5, padding="same"), nn.ReLU(), *head())
+
+
+def padded_later():
+    return nn.Sequential(nn.Conv1d(2, 4, 5), nn.PReLU(4), nn.Conv1d(4, 4, 3, padding=1), *head())
+
+
+def saved(network, path, stride=1, traced=False):
+    example = torch.randn(4, 2, WINDOW)
+    network(example)  # sizes the lazy layers and moves the batch norms
+    network.eval()
+    (torch.jit.trace(network, example) if traced else torch.jit.script(network)).save(path)
+    return load_model(path, labels=LABELS, window=WINDOW, stride=stride)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("traced", [False, True])
+@pytest.mark.parametrize(
+    ("build", "shares"),
+    [
+        (Rows, True),
+        (Branches, True),
+        (padded_later, True),
+        (padded, False),
+        (Normalised, False),
+        (Scribbles, False),
+    ],
+)
+def test_a_network_shares_where_it_can_and_keeps_its_scores(tmp_path, build, shares, traced):
+    network, samples = build(), noise(5000)
+    engine = open_engine(saved(network, tmp_path / "theirs.pt", traced=traced), Options())
+    assert (engine.name, engine.shares) == ("torch", shares)
+    assert_same_scores(engine.scores(samples), window_by_window(network, samples, WINDOW, 1))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 40])
+def test_a_few_windows_do_not_write_over_each_other(tmp_path, count):
+    network = nn.Sequential(nn.ELU(inplace=True), nn.Conv1d(2, 4, 5), nn.ELU(inplace=True), *head())
+    engine = open_engine(saved(network, tmp_path / "theirs.pt"), Options())
+    samples = noise(WINDOW + count - 1)
+    assert engine.shares
+    assert_same_scores(engine.scores(samples), window_by_window(network, samples, WINDOW, 1))
+
+
+small = st.integers(1, 3)
+layers = st.one_of(
+    st.builds(nn.LazyConv1d, st.integers(1, 5), small, small, dilation=st.integers(1, 2)),
+    st.builds(nn.MaxPool1d, small, small),
+    st.builds(nn.AvgPool1d, small),
+    st.builds(nn.LeakyReLU, inplace=st.booleans()),
+    *map(st.builds, (nn.LazyBatchNorm1d, nn.GELU, nn.Sigmoid, nn.ELU, nn.Dropout)),
+)
+
+
+@given(st.lists(layers, max_size=3), st.integers(1, 12), st.integers(WINDOW, 2500))
+def test_any_stack_is_shared(tmp_path, stack, stride, length):
+    network, samples = nn.Sequential(nn.Conv1d(2, 3, 4), *stack, *head()), noise(length)
+    engine = open_engine(saved(network, tmp_path / "theirs.pt", stride), Options())
+    assert engine.shares
+    assert_same_scores(engine.scores(samples), window_by_window(network, samples, WINDOW, stride))
+
+
+@pytest.mark.parametrize("fixed_batch", [None, 1, 7])
+def test_onnx_from_elsewhere(tmp_path, fixed_batch):
+    network, samples, path = padded_later().eval(), noise(600), tmp_path / "theirs.onnx"
+    example = torch.zeros(fixed_batch or 2, 2, WINDOW)
+    network(example)
+    axes = None if fixed_batch else {"x": {0: "n"}}
+    torch.onnx.export(network, (example,), path, input_names=["x"], dynamic_axes=axes, dynamo=False)
+    engine = open_engine(load_model(path, labels=LABELS, window=WINDOW), Options())
+    assert engine.name == "onnx"
+    assert_same_scores(engine.scores(samples), window_by_window(network, samples, WINDOW, 1))
+
+
+@pytest.mark.parametrize("engine", ["auto", "torchscript", "onnx"])
+@pytest.mark.parametrize(
+    ("labels", "window", "cure"),
+    [(LABELS, 100, "window that it was trained on"), (("a", "b"), WINDOW, "one label for each")],
+)
+def test_a_model_that_does_not_fit_is_refused(tmp_path, engine, labels, window, cure):
+    path = saved(padded(), tmp_path / "theirs.pt").path
+    with pytest.raises(RfclassError, match=f"{cure}|can't export") as refusal:
+        open_engine(load_model(path, labels=labels, window=window), Options(engine))
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_zip_that_is_not_torchscript_is_refused(tmp_path):
+    torch.save({"weight": torch.ones(3)}, tmp_path / "state.pt")
+    with pytest.raises(RfclassError, match=r"torch\.jit\.save"):
+        open_engine(load_model(tmp_path / "state.pt", labels=LABELS, window=WINDOW), Options())
+
+
+def test_a_frozen_script_loads(tmp_path):
+    network, samples = Rows(), noise(300)
+    model = saved(network, tmp_path / "theirs.pt")
+    torch.jit.freeze(torch.jit.load(model.path)).save(model.path)
+    expected = window_by_window(network, samples, WINDOW, 1).argmax(1)
+    assert np.array_equal(open_engine(model, Options()).classify(samples), expected)
