@@ -45,5 +45,18 @@ def toy_model(tmp_path_factory, cli):
     """A CVNN that has learnt the transmitters of support.bursts."""
     folder = tmp_path_factory.mktemp("toy")
     write_training_set(folder / "set")
-    cli("train", folder / "set", "-o", folder / "toy.pt", "--arch", "cvnn", "--partitions", 6)
+    cli("train", folder / "set", "-o", folder / "toy.pt", "--partitions", 6, "--epochs", 3, "--threads", 1)
     return folder / "toy.pt"
+
+
+@pytest.fixture(scope="session")
+def sensor_model(tmp_path_factory, cli, real_recordings):
+    """The paper's CVNN, trained with its defaults on five real weather sensors."""
+    model = tmp_path_factory.mktemp("sensors") / "sensors.pt"
+    cli("train", real_recordings / "sensors" / "train", "-o", model, "--arch", "cvnn")
+    return model
+
+
+@pytest.fixture(scope="session")
+def sensor_tests(real_recordings):
+    return sorted((real_recordings / "sensors" / "test").glob("*/*.cu8"))

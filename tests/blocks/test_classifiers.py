@@ -1,11 +1,12 @@
 import gc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from gnuradio import blocks, gr, rfclass
 
-from support.bursts import BURST, RATE, labels_of, of_type, stream_of
+from support.bursts import BURST, RATE, labels_of, of_type, stream_of, tone
 from support.flowgraphs import chain_of, run, tag
 
 SENT = ["low", "high", "middle"]
@@ -125,26 +126,25 @@ def test_a_flowgraph_runs_again(toy_model):
 
 
 def test_model_and_threshold_change_while_running(toy_model, tmp_path):
-    from benchmarks.peers import random_model
-
-    other = random_model(tmp_path / "other.pt", sample_rate=RATE)
-    classifier, flowgraph, seen = rfclass.classifier(toy_model, RATE), gr.top_block(), []
+    model = rfclass.load_model(toy_model)
+    other = replace(model, card=replace(model.card, name="other"))
+    classifier, flowgraph, seen = rfclass.classifier(model, RATE), gr.top_block(), []
+    samples, [start] = stream_of(["low"])
+    samples[start : start + BURST // 3] = 0.3 * tone(70e3, BURST // 3)
 
     def steer(event):
         if event.type == "transmission":
             seen.append((event.model, event.label))
             if len(seen) == 1:
                 assert not classifier.set_model(tmp_path / "absent.pt")
-                assert classifier.set_model(other.path)
-            elif event.label.startswith("device"):
-                classifier.set_threshold(1.0)
-            elif event.label == "unknown":
+                assert classifier.set_model(other)
+            elif seen[-1] == ("other", "low"):
+                classifier.set_threshold(0.9)
+            elif seen[-1] == ("other", "unknown"):
                 classifier.finish()
 
     classifier.listeners.append(steer)
-    samples = stream_of(SENT)[0]
-    samples[9000:12000] = samples[24000:27000]
     flowgraph.connect(blocks.vector_source_c(samples, True), classifier)
     flowgraph.run()
     assert classifier.error is None
-    assert seen[0][0] == "toy" and ("other", "unknown") in seen
+    assert seen[0] == ("toy", "low") and ("other", "unknown") in seen

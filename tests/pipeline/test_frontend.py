@@ -61,6 +61,11 @@ def test_signal_from_first_sample_to_last_is_one_burst(rng):
     assert (burst.start, burst.stop) == (0, 50_001)
 
 
+def test_a_burst_with_no_noise_at_all_is_found_whole():
+    [burst] = bursts_in(np.pad(tone(20e3, 5000), (3200, 7000)))
+    assert (burst.start, burst.stop) == pytest.approx((3200, 8200), abs=32)
+
+
 def test_an_endless_signal_is_cut_every_20_seconds():
     bursts = bursts_in(tone(1e3, 450_000, 10e3), rate=10e3)
     assert [burst.stop - burst.start for burst in bursts] == [200_000, 200_000, 50_000]

@@ -1,5 +1,7 @@
 """Run samples through real flowgraphs."""
 
+import queue
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pmt
@@ -21,6 +23,19 @@ def chain_of(name, model, rate, **options):
         return [rfclass.classifier(model=model, sample_rate=rate, **options)]
     slicer = rfclass.window_slicer(model=model) if name == "chain" else rfclass.window_slicer()
     return [slicer, rfclass.torchscript_classifier(model=model, sample_rate=rate, **options)]
+
+
+@contextmanager
+def events_of(flowgraph, classifier):
+    """Run the flowgraph; yields a function that waits for the next event of some kind."""
+    events = queue.Queue()
+    classifier.listeners.append(events.put)
+    flowgraph.start()
+    try:
+        yield lambda wanted: next(filter(wanted, iter(lambda: events.get(timeout=30), None)))
+    finally:
+        flowgraph.stop()
+        flowgraph.wait()
 
 
 @dataclass

@@ -23,7 +23,7 @@ from .noise import (
     judge_envelopes,
     quiet_power,
     silent_blocks,
-    with_silence_bridged,
+    stand_ins,
 )
 
 ABOVE_FLOOR = 3.0  # for the power of 8 blocks: an SNR of 3 dB over the whole band
@@ -139,7 +139,8 @@ class FrontEnd:
 
     def _condition(self, frames: Samples, out: Samples) -> np.ndarray:
         silent = silent_blocks(frames)
-        heard = with_silence_bridged(frames, silent) if len(silent) else frames
+        heard_blocks = stand_ins(len(frames), silent) if len(silent) else slice(None)
+        heard = frames.reshape(-1, BLOCK)[heard_blocks].reshape(-1, FRAME)
         means = heard.mean(axis=1)
         noisy, signal, variances = judge_envelopes(heard, means)
         if self._conditioning.remove_dc:
@@ -151,7 +152,7 @@ class FrontEnd:
         powers = np.einsum("fbi,fbi->fb", parts, parts) / np.float32(BLOCK)
         states = np.empty(len(out), FRAME_STATE)
         states["power"], states["signal"] = powers, signal
-        states["noise"] = quiet_power(powers) * noisy
+        states["noise"] = quiet_power(powers.ravel()[heard_blocks].reshape(powers.shape)) * noisy
         states["floor"] = self._floor.follow(states["noise"])
         return states
 

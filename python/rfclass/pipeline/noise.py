@@ -31,13 +31,14 @@ def silent_blocks(frames: Samples) -> np.ndarray:
     return suspects[~blocks[suspects].any(axis=1)]
 
 
-def with_silence_bridged(frames: Samples, silent: np.ndarray) -> Samples:
-    """Silent blocks get the mean of the rest of their frame, so that DC makes no step."""
-    frame_of = silent // BLOCKS_A_FRAME
-    heard = FRAME - BLOCK * np.bincount(frame_of, minlength=len(frames))
-    bridged = frames.copy()
-    bridged.reshape(-1, BLOCK)[silent] = (frames.sum(axis=1) / heard.clip(1))[frame_of, None]
-    return bridged
+def stand_ins(frame_count: int, silent: np.ndarray) -> np.ndarray:
+    """Block indices that fill each frame by repeating those of its blocks that are not silent."""
+    quiet = np.zeros((frame_count, BLOCKS_A_FRAME), bool)
+    quiet.reshape(-1)[silent] = True
+    heard_first = np.argsort(quiet, axis=1, kind="stable")
+    turns = np.arange(BLOCKS_A_FRAME) % (~quiet).sum(axis=1, keepdims=True).clip(1)
+    firsts = BLOCKS_A_FRAME * np.arange(frame_count)[:, None]
+    return (np.take_along_axis(heard_first, turns, axis=1) + firsts).ravel()
 
 
 def judge_envelopes(frames: Samples, means: Samples) -> tuple[np.ndarray, np.ndarray, Floats]:
