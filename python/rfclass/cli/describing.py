@@ -92,10 +92,8 @@ def _set_fields(summary: Summary) -> Iterator[Field]:
         yield "ignored", _listed([Path(path).name for path in summary["ignored"]])
     for file in summary["unlabelled"]:
         rate = _with_prefix(file["sample_rate"], "S/s")
-        yield (
-            "no label",
-            f"{file['name']}: {file['format']}, {rate}, {file['sample_count']} samples",
-        )
+        length = f"{file['sample_count']:,} samples"
+        yield "no label", f"{file['name']}: {file['format']}, {rate}, {length}"
     yield from (("empty", folder) for folder in summary["empty_folders"])
     yield from (("left out", reason) for reason in summary["left_out"])
     yield from (("refused", reason) for reason in summary["refused"])

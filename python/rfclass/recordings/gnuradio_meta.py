@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import RfclassError
 from .facts import Facts
+from .names import type_in_name
 from .raw import evidence_for, recording_of, whole_samples
 from .recording import Capture, Recording
 from .sample_types import SampleType
@@ -30,10 +31,12 @@ PMT_NUMBERS = {0x03: ">i", 0x04: ">d", 0x0B: ">Q", 0x0D: ">q"}
 
 @dataclass(frozen=True)
 class Header:
+    position: int
     size: int
     data_bytes: int  # 0 in the last header of a flowgraph that was killed
     rate: float
     sample_type: SampleType | None
+    is_complex: bool
     seconds: int
     fraction: float
     frequency: float | None
@@ -48,10 +51,8 @@ class Header:
         return (self.seconds - earlier.seconds + (self.fraction - earlier.fraction)) * self.rate
 
 
-def begins_with_header(path: Path) -> bool:
-    with path.open("rb", buffering=0) as file:
-        head = file.read(FIXED_SIZE)
-    return head.startswith(DICTIONARY_STARTS) and b"rx_rate" in head
+def is_header(head: bytes) -> bool:
+    return head.startswith(DICTIONARY_STARTS) and b"rx_rate" in head[:FIXED_SIZE]
 
 
 def open_gnuradio(path: Path, header_path: Path, name: str, given: Facts) -> Recording:
@@ -60,23 +61,33 @@ def open_gnuradio(path: Path, header_path: Path, name: str, given: Facts) -> Rec
     headers = list(_headers(header_path, attached))
     first = headers[0]
     stated = Facts(ORIGIN, first.rate, first.frequency, first.sample_type, first.time)
-    if not first.sample_type and not given.sample_type:
+    # UHD's sc16 is often stored as a stream of plain shorts; then the name must vouch for it.
+    vouched = given.sample_type or type_in_name(path) == first.sample_type
+    if not first.is_complex and not vouched:
         raise RfclassError("its header says that it is not complex; if it is IQ, give --format")
     evidence = evidence_for(path, given, stated)
     source = FileSource(path, evidence.sample_type())
-    extents, start, position = [], 0, 0
-    for header in headers:
-        position += header.size if attached else 0
-        if extents and position >= path.stat().st_size:
-            break
-        extents.append(Extent(start, position))
-        start += header.data_bytes // source.frame_size
-        position += header.data_bytes
+    extents, end = _extents(headers, source, attached)
     last = extents[-1]
-    count = last.start + whole_samples(name, path.stat().st_size - last.position, source.frame_size)
+    count = last.start + whole_samples(name, end - last.position, source.frame_size)
     source = replace(source, extents=tuple(extents if attached else extents[:1]))
     recording = recording_of(source, name, count, evidence, "GNU Radio file-meta")
     return replace(recording, captures=tuple(_captures(headers, extents, recording.captures[0])))
+
+
+def _extents(headers: list[Header], source: FileSource, attached: bool) -> tuple[list[Extent], int]:
+    """Where each header's samples begin, and the byte at which the last ones end."""
+    size = source.path.stat().st_size
+    extents: list[Extent] = []
+    start = end = 0
+    for header in headers:
+        position = header.position + header.size if attached else end
+        if extents and position >= size:
+            break
+        extents.append(Extent(start, position))
+        start += header.data_bytes // source.frame_size
+        end = position + header.data_bytes if header.data_bytes else size
+    return extents, min(end, size) if attached else size
 
 
 def _captures(headers: list[Header], extents: list[Extent], current: Capture) -> Iterator[Capture]:
@@ -92,7 +103,8 @@ def _captures(headers: list[Header], extents: list[Extent], current: Capture) ->
             frequency = current.frequency
             if retuned and header.frequency is not None:
                 frequency = header.frequency + (shift if headers[0].frequency else 0)
-            lost = current.lost + max(jump, 0) if start else 0
+            clock_was_set = (header.time is None) != (before.time is None)
+            lost = current.lost + (max(jump, 0) if start and not clock_was_set else 0)
             current = Capture(start, lost, frequency, header.time)
     yield current
 
@@ -107,7 +119,7 @@ def _headers(path: Path, attached: bool) -> Iterator[Header]:
             data = file.read(FIXED_SIZE)
             if header and not header.data_bytes and not data.startswith(DICTIONARY_STARTS):
                 break  # the sink was killed, so the samples run to the end of the file
-            header = _parse(data + file.read(_header_size(data) - FIXED_SIZE))
+            header = _parse(data + file.read(_header_size(data) - FIXED_SIZE), position)
             position += header.size + (header.data_bytes if attached else 0)
             if header.data_bytes:
                 first = _same_stream(first or header, header)
@@ -135,16 +147,18 @@ def _header_size(data: bytes) -> int:
     return size
 
 
-def _parse(data: bytes) -> Header:
+def _parse(data: bytes, position: int) -> Header:
     fields = [_field(data, key) for key in ("bytes", "rx_rate", "rx_time", "rx_freq")]
     match fields:
         case [int(size), float(rate), (int(seconds), float(part)), frequency] if (
             size >= 0 and 0 < rate < 1e15 and abs(part) < 1e9
         ):
-            name = SAMPLE_TYPES.get(_field(data, "type"), "") if _field(data, "cplx") else ""
             centre = float(frequency) if isinstance(frequency, int | float) else None
-            sample_type = SampleType.find(name)
-            return Header(_header_size(data), size, rate, sample_type, seconds, part, centre)
+            kind = (
+                SampleType.find(SAMPLE_TYPES.get(_field(data, "type"), "")),
+                bool(_field(data, "cplx")),
+            )
+            return Header(position, _header_size(data), size, rate, *kind, seconds, part, centre)
     raise _damaged()
 
 

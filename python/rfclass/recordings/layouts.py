@@ -13,7 +13,7 @@ _OSU_DEVICE = re.compile(r"Device[ _]?\d+", re.I)
 _OSU_SETUP = re.compile(r"Diff_\w+_Setup", re.I)
 _ORACLE_FILE = re.compile(r"WiFi_air_X310_([0-9a-z]+)_(\d+ft)_run(\d+)\.", re.I)
 
-_NUMBERED = r"[ _-]?\d+|[ _-]\w+"
+_NUMBERED = r"[ _-]?\d+|[ _-][a-z]"
 GROUP_FOLDERS = {
     "day": re.compile(r"day[ _-]?\d+|\d{4}[_-]\d\d[_-]\d\d", re.I),
     "place": re.compile(rf"(?:place|location|site)(?:{_NUMBERED})", re.I),
@@ -24,6 +24,8 @@ GROUP_FOLDERS = {
     "setup": _OSU_SETUP,
     "split": re.compile(r"train(?:ing)?|test(?:ing)?|val(?:id|idation)?", re.I),
 }
+OSU_SETUPS_BY_NUMBER = ("configuration", "place", "distance", "receiver")  # N of IQ_N is the device
+OCCASIONS = ("day", "session", "split", "setup")
 
 
 def facts_in_layout(path: Path) -> Facts:
@@ -42,7 +44,7 @@ def is_spectrum_twin(path: Path) -> bool:
     return bool(match and match[1].upper() == "FFT")
 
 
-def public_label(path: Path) -> tuple[str, dict[str, str]] | None:
+def public_label(path: Path, in_label_folder: bool) -> tuple[str, dict[str, str]] | None:
     """The device and groups of a file of OSU LoRa or ORACLE."""
     if oracle := _ORACLE_FILE.match(path.name):
         return oracle[1], {"distance": oracle[2], "transmission": oracle[3]}
@@ -53,7 +55,8 @@ def public_label(path: Path) -> tuple[str, dict[str, str]] | None:
     groups = dict(filter(None, map(_group_of, folders)))
     if _OSU_DEVICE.fullmatch(folders[-1]):
         return folders[-1], {**groups, "transmission": osu[2]}
-    if _group_of(folders[-1]):  # with no folder for each device, the number is the device
+    kind, _ = _group_of(folders[-1]) or ("", "")
+    if kind in OSU_SETUPS_BY_NUMBER and ("setup" in groups or not in_label_folder):
         return f"Device{int(osu[2])}", groups
     return None
 
@@ -65,6 +68,13 @@ def split_folders(folders: Sequence[str]) -> tuple[str | None, dict[str, str]]:
     if deeper:
         groups["folder"] = "/".join(deeper)
     return label or None, groups
+
+
+def label_among_groups(folders: Sequence[str]) -> tuple[str, dict[str, str]]:
+    """When all folders are named like groups, as day1/rx2, the last that is no occasion."""
+    things = [folder for folder in folders if (_group_of(folder) or ("",))[0] not in OCCASIONS]
+    label = (things or folders)[-1]
+    return label, split_folders([folder for folder in folders if folder != label])[1]
 
 
 def _group_of(folder: str) -> tuple[str, str] | None:

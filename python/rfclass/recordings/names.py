@@ -12,7 +12,7 @@ ORIGIN = "the file's name"
 _GQRX = re.compile(r"gqrx_(\d{8}_\d{6})_(\d+)_(\d+)_fc", re.I)
 _URH = re.compile(r"-(\d+(?:[_,.]\d+)?)([kmg]?)Hz-(\d+(?:[_,.]\d+)?)([kmg]?)Sps", re.I)
 _OLD_RTL_433 = re.compile(r"gfile\d+\.data", re.I)
-_FIELD = re.compile(r"(?<![a-z\d])(?<!\d[.,])(\d+(?:[.,]\d+)?)([kmg]?)(hz|sps)?(?![a-z\d])", re.I)
+_FIELD = re.compile(r"(?<![a-z\d])(?<!\d[.,])(\d+(?:\.\d+)?)([kmg]?)(hz|sps)?(?![a-z\d])", re.I)
 
 
 def facts_in_name(path: Path, known_rate: float | None = None) -> Facts:

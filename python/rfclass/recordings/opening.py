@@ -8,23 +8,32 @@ from pathlib import Path
 from ..errors import RfclassError
 from . import gnuradio_meta, wav
 from .facts import Facts, NoSignalError
+from .plausibility import head_of
 from .raw import open_pipe, open_raw
 from .recording import Recording
+from .sigmf.archive import ARCHIVE, archive_members, is_archive
 from .sigmf.metadata import DATA, META, Metadata
 from .sigmf.pairing import (
-    ARCHIVE,
-    DATA_SUFFIXES,
-    archive_members,
     beside,
     data_beside,
+    data_by_checksum,
     metadata_beside,
-    pair_by_checksum,
+    metadata_by_checksum,
 )
 from .sigmf.reader import Dataset, open_sigmf
 from .stacks.reader import open_array
 from .stacks.stored import ARRAY_SUFFIXES
 
 STANDARD_INPUT = "-"
+REFUSED_SUFFIXES = {
+    **dict.fromkeys((".pkl", ".pickle"), "a pickle can run code, so it is not opened; use .npy"),
+    **dict.fromkeys(
+        (".zip", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".7z", ".tar"),
+        "it is packed; unpack it first",
+    ),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "it is a workbook; save the manifest as CSV"),
+    **dict.fromkeys((".mp3", ".ogg", ".flac", ".m4a"), "it is coded audio, not IQ; use stereo WAV"),
+}
 
 
 def open_recording(
@@ -70,14 +79,14 @@ def open_all(name: str, given: Facts) -> list[Recording]:
         return [open_pipe(path, name, given)]
     if not path.stat().st_size:
         raise NoSignalError("the file is empty; record or copy it again")
-    if path.suffix.lower() == ARCHIVE:
+    if is_archive(path):
         return _open_archive(path, name, given)
     return [_open_file(path, name, given)]
 
 
 def open_pair(metadata_path: Path, data_path: Path | None, name: str, given: Facts) -> Recording:
     metadata = Metadata.load(metadata_path)
-    data_path = data_path or data_beside(metadata_path, metadata)
+    data_path = data_path or data_beside(metadata_path, metadata) or data_by_checksum(metadata_path)
     if data_path is None:
         expected = metadata.dataset or metadata_path.with_suffix(DATA).name
         raise NoSignalError(f"it is metadata with no data file; put {expected} beside it")
@@ -96,25 +105,32 @@ def _existing(path: Path) -> Path:
 
 def _open_file(path: Path, name: str, given: Facts) -> Recording:
     suffix = path.suffix.lower()
+    if suffix in REFUSED_SUFFIXES:
+        raise RfclassError(REFUSED_SUFFIXES[suffix])
     if suffix == META:
-        pairs = pair_by_checksum([path], _siblings(path, DATA_SUFFIXES))
-        return open_pair(path, pairs.get(path), name, given)
-    if metadata_path := metadata_beside(path) or _metadata_by_checksum(path):
-        return open_pair(metadata_path, path, name, given)
-    if suffix == DATA and not given.sample_type:
-        raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")
-    if suffix in wav.SUFFIXES:
-        return wav.open_wav(path, name, given)
+        return open_pair(path, None, name, given)
     if suffix in ARRAY_SUFFIXES:
         return open_array(path, name, given)
     if suffix == gnuradio_meta.SUFFIX:
         if not (data_path := path.with_suffix("")).is_file():
             raise NoSignalError(f"it is a header with no data file; put {data_path.name} beside it")
         return gnuradio_meta.open_gnuradio(data_path, path, name, given)
+    return _open_data_file(path, name, given)
+
+
+def _open_data_file(path: Path, name: str, given: Facts) -> Recording:
+    """Only when nothing beside it or in it describes the samples are they bare."""
+    if metadata_path := metadata_beside(path) or metadata_by_checksum(path):
+        return open_pair(metadata_path, path, name, given)
     if header_path := beside(path, gnuradio_meta.SUFFIX):
         return gnuradio_meta.open_gnuradio(path, header_path, name, given)
-    if gnuradio_meta.begins_with_header(path):
+    head = head_of(path)
+    if gnuradio_meta.is_header(head):
         return gnuradio_meta.open_gnuradio(path, path, name, given)
+    if wav.is_wav(head) or path.suffix.lower() in wav.SUFFIXES:
+        return wav.open_wav(path, name, given)
+    if path.suffix.lower() == DATA and not given.sample_type:
+        raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")
     return open_raw(path, name, given)
 
 
@@ -126,15 +142,3 @@ def _open_archive(path: Path, name: str, given: Facts) -> list[Recording]:
         open_sigmf(metadata, dataset, f"{name}/{stem}" if members[1:] else name, given, None)
         for stem, metadata, dataset in members
     ]
-
-
-def _metadata_by_checksum(path: Path) -> Path | None:
-    if path.suffix.lower() not in DATA_SUFFIXES:
-        return None
-    return next(iter(pair_by_checksum(_siblings(path, (META,)), [path])), None)
-
-
-def _siblings(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    for sibling in sorted(path.parent.iterdir()):
-        if sibling.suffix.lower() in suffixes and sibling.is_file():
-            yield sibling

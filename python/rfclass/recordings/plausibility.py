@@ -1,6 +1,7 @@
 """Tell from a few bytes that a file is not of the sample type that it claims."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from .sources import FileSource
 PROBES = 9
 PROBE_BYTES = 4096
 MIN_VALUES = 256  # fewer prove nothing
+MIN_NONZERO_FLOATS = 32
+MIN_TEXT = 64
+TEXT = "it is text"
 HUGE, TINY = 1e12, 1e-35  # no receiver gives such values, but other types read as floats do
 
 
@@ -24,6 +28,8 @@ def contradiction(source: FileSource, sample_count: int) -> str | None:
     probes = _probes(source, sample_count)
     data = b"".join(probes)
     component = source.sample_type.component
+    if len(data) >= MIN_TEXT and is_text(data):
+        return TEXT
     if len(data) < MIN_VALUES * component.itemsize:
         return None
     with np.errstate(all="ignore"):
@@ -42,6 +48,17 @@ def is_clearly_cu8(data: bytes) -> bool:
     return bool(np.mean((values >= 64) & (values < 192)) > 0.75)
 
 
+def head_of(path: Path) -> bytes:
+    with path.open("rb", buffering=0) as file:
+        return file.read(PROBE_BYTES)
+
+
+def is_text(data: bytes) -> bool:
+    """Such as notes, a download's error page or a Git LFS pointer."""
+    text = "".join(data.decode(errors="replace").split())
+    return b"\n" in data and text.isprintable() and text.count("\ufffd") <= len(data) // 50
+
+
 def _probes(source: FileSource, sample_count: int) -> list[bytes]:
     length = max(1, PROBE_BYTES // source.frame_size)
     probes = []
@@ -56,13 +73,13 @@ def _probes(source: FileSource, sample_count: int) -> list[bytes]:
 
 def _against_floats(values: np.ndarray) -> str | None:
     sizes = np.abs(values[values != 0])
-    if len(sizes) < MIN_VALUES:
+    if len(sizes) < MIN_NONZERO_FLOATS:
         return None
     huge = np.mean(np.isfinite(sizes) & (sizes > HUGE))
     tiny, invalid = np.mean(sizes < TINY), np.mean(np.isnan(sizes))
     if huge > 0.05 or min(tiny, invalid) > 0.1 or tiny > 0.95:
         return "its values are absurd as floats of that size"
-    if values.itemsize == 4 and not values[::2].any():
+    if values.itemsize == 4 and len(sizes) >= MIN_VALUES and not values[::2].any():
         return "every I is zero, as when 64-bit floats are read as 32-bit ones"
     return None
 

@@ -10,12 +10,14 @@ from .facts import Evidence, Facts, NoSignalError
 from .layouts import facts_in_layout
 from .names import facts_in_name
 from .pipe import PipeSource
-from .plausibility import contradiction
+from .plausibility import TEXT, contradiction
 from .recording import Capture, Details, Recording
 from .sample_types import COMMON_TYPES, CU8
 from .sources import FileSource
 
 log = logging.getLogger(__name__)
+
+NO_SAMPLES = "it holds no samples; record or copy it again"
 
 
 def evidence_for(path: Path, given: Facts, header: Facts | None = None) -> Evidence:
@@ -55,9 +57,11 @@ def recording_of(
     source: FileSource, name: str, count: int, evidence: Evidence, container: str
 ) -> Recording:
     if not count:
-        raise NoSignalError("it holds no samples; record or copy it again")
+        raise NoSignalError(NO_SAMPLES)
     sample_type = source.sample_type
     if reason := contradiction(source, count):
+        if reason == TEXT:
+            raise NoSignalError("it is text, not samples; download or copy it again")
         doubt = f"it does not look like {sample_type.name}: {reason}"
         if evidence.given.sample_type is None:
             raise RfclassError(f"{doubt}; give its true type with --format ({COMMON_TYPES}, cf64)")

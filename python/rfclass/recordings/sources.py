@@ -1,6 +1,7 @@
 """Where samples come from. A source is picklable and holds no open file."""
 
 from bisect import bisect_right
+from collections.abc import Hashable
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
@@ -15,7 +16,7 @@ from .sample_types import CF32, SampleType
 CONVERSION_BLOCK = 1 << 16  # samples; small enough to stay in the cache between passes
 
 
-class Source(Protocol):
+class Source(Hashable, Protocol):
     def read(self, start: int, count: int) -> Samples:
         """Exactly `count` samples, in a new array."""
 

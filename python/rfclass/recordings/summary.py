@@ -12,7 +12,6 @@ import numpy as np
 from ..arrays import Samples
 from .datasets.finding import Survey, survey
 from .datasets.labelled import Labelled, natural_key
-from .facts import NoSignalError
 from .plausibility import probe_starts
 from .recording import Recording
 
@@ -68,7 +67,7 @@ def _summarise_set(name: str, found: Survey) -> Summary:
             groups[kind].add(value)
     labels = _summarise_labels(found.labelled)
     seconds = [label["seconds"] for label in labels.values()]
-    recordings, refusals = [item.recording for item in found.labelled], found.tree.refusals
+    recordings = [item.recording for item in found.labelled]
     return {
         "type": "set",
         "name": name,
@@ -82,8 +81,8 @@ def _summarise_set(name: str, found: Survey) -> Summary:
         "unlabelled": [_essentials(recording) for recording in found.unlabelled],
         "ignored": [str(path) for path in found.tree.ignored],
         "empty_folders": [str(path) for path in found.tree.empty_folders],
-        "left_out": [str(error) for error in refusals if isinstance(error, NoSignalError)],
-        "refused": [str(error) for error in refusals if not isinstance(error, NoSignalError)],
+        "left_out": list(map(str, found.tree.left_out)),
+        "refused": list(map(str, found.tree.refused)),
     }
 
 

@@ -9,7 +9,7 @@ from ..arrays import Samples
 from ..errors import RfclassError
 from .facts import Facts, NoSignalError
 from .plausibility import probe_starts
-from .raw import evidence_for, recording_of
+from .raw import NO_SAMPLES, evidence_for, recording_of
 from .recording import Capture, Details, Recording
 from .sample_types import SampleType
 from .sources import Extent, FileSource
@@ -25,8 +25,9 @@ PLAIN_SUBTYPES = {
     "DOUBLE": "cf64",
 }
 CEILING_24_BIT = 1 - 2.0**-23
-RIFF_LIMIT = 1 << 32
+MAX_TRAILER_BYTES = 1 << 24  # tags after the samples are smaller
 MAX_AUDIO_RATE = 96_000
+CD_RATES = (11_025, 22_050, 44_100)
 AUDIO_PROBE = 4096  # samples
 AUDIO_LIKENESS = 0.9
 
@@ -43,50 +44,76 @@ class SoundSource:
         return pairs.view(np.complex64).reshape(-1)
 
 
+@dataclass(frozen=True)
+class Header:
+    rate: int
+    frames: int
+    position: int  # of the first sample
+    sample_type: SampleType | None  # None for 24 bits
+
+
+def is_wav(head: bytes) -> bool:
+    return head[:4] in (b"RIFF", b"RIFX", b"RF64") and head[8:12] == b"WAVE"
+
+
 def open_wav(path: Path, name: str, given: Facts) -> Recording:
+    """The header alone gives the sample type; a format only vouches that this is not audio."""
+    header = _header(path)
+    stated = Facts(ORIGIN, header.rate, sample_type=header.sample_type)
+    evidence = evidence_for(path, replace(given, sample_type=None), stated)
+    evidence.channel(1)
+    if header.sample_type:
+        source = FileSource(path, evidence.sample_type(), (Extent(0, header.position),))
+        recording = recording_of(source, name, _true_length(header, source), evidence, "WAV")
+    elif header.frames:
+        captures = (Capture(frequency=evidence.frequency()),)
+        details = Details("WAV, 24-bit", evidence.origins, CEILING_24_BIT, path)
+        rate = evidence.rate()
+        recording = Recording(SoundSource(path), name, rate, header.frames, captures, details)
+    else:
+        raise NoSignalError(NO_SAMPLES)
+    if not given.sample_type and (reason := _sign_of_audio(recording)):
+        raise _audio_error(f"{reason}; --format cs16 overrules this")
+    return recording
+
+
+def _header(path: Path) -> Header:
     import soundfile
 
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as wav:
-            if wav.channels != 2 or wav.subtype not in (*PLAIN_SUBTYPES, "PCM_24"):
-                raise _audio_error(f"{wav.channels} channel(s) of {wav.subtype}")
+            if wav.channels != 2:
+                raise _audio_error(f"IQ has 2 channels, and it has {wav.channels}")
+            if wav.format == "FLAC" or wav.subtype not in (*PLAIN_SUBTYPES, "PCM_24"):
+                raise _audio_error(f"it is coded as {wav.format}, {wav.subtype}")
             wav.seek(0)
-            position, frames, subtype, rate = file.tell(), wav.frames, wav.subtype, wav.samplerate
-            order = "_be" if wav.endian == "BIG" else "_le"
-            plain = subtype in PLAIN_SUBTYPES and wav.format != "FLAC"
+            name = PLAIN_SUBTYPES.get(wav.subtype, "") + ("_be" if wav.endian == "BIG" else "_le")
+            return Header(wav.samplerate, wav.frames, file.tell(), SampleType.find(name))
     except soundfile.LibsndfileError as error:
-        raise RfclassError(
-            f"not a readable WAV file ({error.error_string}); copy it again"
-        ) from error
-    sample_type = SampleType.named(PLAIN_SUBTYPES[subtype] + order) if plain else None
-    header = Facts(ORIGIN, rate, sample_type=sample_type)
-    evidence = evidence_for(path, replace(given, sample_type=None), header)
-    evidence.channel(1)
-    if sample_type:
-        source = FileSource(path, evidence.sample_type(), (Extent(0, position),))
-        stored = (path.stat().st_size - position) // source.frame_size
-        # A recorder that was killed, or that ran past 4 GB, leaves a wrong length in the header.
-        if not frames or (stored - frames) * source.frame_size >= RIFF_LIMIT:
-            frames = stored
-        recording = recording_of(source, name, frames, evidence, "WAV")
-    elif frames:
-        capture = Capture(frequency=evidence.frequency())
-        details = Details(f"WAV, {subtype}", evidence.origins, CEILING_24_BIT, path)
-        recording = Recording(SoundSource(path), name, evidence.rate(), frames, (capture,), details)
-    else:
-        raise NoSignalError("it holds no samples; record or copy it again")
-    if recording.sample_rate <= MAX_AUDIO_RATE and not given.sample_type and _is_audio(recording):
-        raise _audio_error("both channels carry the same sound; --format cs16 overrules this")
-    return recording
+        cause = error.error_string.rstrip(".")
+        raise RfclassError(f"not a readable WAV file ({cause}); copy it again") from error
 
 
-def _is_audio(recording: Recording) -> bool:
+def _true_length(header: Header, source: FileSource) -> int:
+    """A recorder that was killed, or that ran past 4 GB, leaves a wrong one in the header."""
+    stored = (source.path.stat().st_size - header.position) // source.frame_size
+    unaccounted = (stored - header.frames) * source.frame_size
+    return stored if not header.frames or unaccounted > MAX_TRAILER_BYTES else header.frames
+
+
+def _sign_of_audio(recording: Recording) -> str | None:
     """I and Q are uncorrelated and equally strong; left and right are mostly one signal."""
+    if recording.sample_rate in CD_RATES and recording.frequency is None:
+        return "it has a sound card's rate"
     starts = probe_starts(recording.sample_count or 0, AUDIO_PROBE)
     samples = np.concatenate([recording.read(start, AUDIO_PROBE) for start in starts])
     samples = np.nan_to_num(samples).astype(np.complex128)
     samples -= samples.mean()
-    return bool(abs(np.sum(samples**2)) > AUDIO_LIKENESS * np.sum(abs(samples) ** 2))
+    alike = abs(np.sum(samples**2)) > AUDIO_LIKENESS * np.sum(abs(samples) ** 2)
+    identical = np.array_equal(samples.real, samples.imag)
+    if alike and (identical or recording.sample_rate <= MAX_AUDIO_RATE):
+        return "both channels carry the same sound"
+    return None
 
 
 def _audio_error(reason: str) -> NoSignalError:

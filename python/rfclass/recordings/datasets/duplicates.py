@@ -74,8 +74,9 @@ def _identical_sets(items: list[Labelled]) -> Iterator[list[Labelled]]:
 def _stretches_to_compare(total: int) -> Iterator[tuple[int, int]]:
     for start in probe_starts(total, PROBE_LENGTH) if total > CHUNK_SIZE else ():
         yield start, PROBE_LENGTH
+    yield 0, CHUNK_SIZE
     # Out of order, so that recordings which differ only late part early.
-    for start in np.random.default_rng(0).permutation(np.arange(0, total, CHUNK_SIZE)):
+    for start in np.random.default_rng(0).permutation(np.arange(CHUNK_SIZE, total, CHUNK_SIZE)):
         yield int(start), CHUNK_SIZE
 
 

@@ -2,21 +2,19 @@
 
 import logging
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import RfclassError
 from ...text import printable
-from ..facts import Facts, NoSignalError
-from ..layouts import public_label, split_folders
+from ..facts import Facts
 from ..opening import blaming, open_all
 from ..recording import Recording
 from . import manifest
 from .duplicates import without_duplicates
 from .folders import Tree, open_tree
-from .labelled import Labelled, annotated_stretches, natural_key, normal_label
-from .snapshot_labels import labelled_snapshots
+from .labelled import Labelled, natural_key
+from .labelling import TreeLabeller
 
 log = logging.getLogger(__name__)
 
@@ -46,16 +44,11 @@ def find_labelled(
     A file that can't be understood stops it. One that holds no signal is left out with a warning.
     """
     found = survey(path, rate=rate, frequency=frequency, format=format, channel=channel)
-    for refusal in found.tree.refusals:
-        if not isinstance(refusal, NoSignalError) or not found.labelled:
-            raise refusal
+    if found.tree.refused:
+        raise found.tree.refused[0]
     if not found.labelled:
-        raise RfclassError(f"{path}: {_why_nothing(found)}")
-    _warn_each([f"{refusal} (left out)" for refusal in found.tree.refusals])
-    _warn_each([f"{r.name}: it is in no label's folder (left out)" for r in found.unlabelled])
-    _warn_each([f"{folder}: the folder is empty" for folder in found.tree.empty_folders])
-    if guessed := sum(item.recording.details.model_labelled for item in found.labelled):
-        log.warning("%d recordings were filed by a model; check their labels", guessed)
+        raise _why_nothing(path, found)
+    _warn_about(found)
     return found.labelled
 
 
@@ -70,8 +63,7 @@ def survey(
     root = Path(path).expanduser()
     with blaming(path):
         given = Facts.given(rate, frequency, format, channel)
-    listing = root / manifest.DEFAULT_NAME if root.is_dir() else root
-    if listing.suffix.lower() in manifest.SUFFIXES and listing.exists():
+    if listing := manifest.manifest_at(root):
         found = Survey(manifest.read_manifest(listing, given))
     else:
         found = _survey_files(root, given)
@@ -87,59 +79,44 @@ def _survey_files(root: Path, given: Facts) -> Survey:
     else:
         with blaming(root):
             tree = Tree([(root, recording) for recording in open_all(str(root), given)])
-    found = Survey(tree=tree)
-    folders = [path.relative_to(root).parts[:-1] for path, _ in tree.recordings]
-    folders_label = _folders_are_labels(tree, folders)
-    for (path, recording), above in zip(tree.recordings, folders, strict=True):
+    found, labeller = Survey(tree=tree), TreeLabeller(root, tree)
+    for path, recording in tree.recordings:
         with blaming(path):
-            items = list(_labelled(path, recording, above, folders_label))
+            items = labeller.label(path, recording)
         found.labelled += items
         found.unlabelled += [] if items else [recording]
+    if labeller.overruled:
+        labels = printable(", ".join(sorted(labeller.overruled)[:MAX_NAMED]))
+        log.warning("folders give the labels, so these annotations are not used: %s", labels)
     return found
 
 
-def _folders_are_labels(tree: Tree, folders: list[tuple[str, ...]]) -> bool:
-    """They are, unless one folder holds everything and annotations tell it apart."""
-    names = {split_folders(above)[0] for above in folders} - {None}
-    annotations = (a for _, recording in tree.recordings for a in recording.details.annotations)
-    annotated = {annotation.label for annotation in annotations if annotation.model is None}
-    return len(names) > 1 or len(annotated) < 2 or bool(names & annotated)
-
-
-def _labelled(
-    path: Path, recording: Recording, folders: tuple[str, ...], folders_label: bool
-) -> Iterator[Labelled]:
-    details = recording.details
-    folder_label, groups = split_folders(folders)
-    groups = {**details.groups, **groups}
-    if public := public_label(path):
-        groups.pop("folder", None)
-        yield Labelled(recording, public[0], {**groups, **public[1]})
-    elif snapshots := list(labelled_snapshots(recording, groups)):
-        yield from snapshots
-    elif details.label:
-        where = {"folder": "/".join(folders)} if folder_label else {}
-        yield Labelled(recording, normal_label(details.label), {**groups, **where})
-    elif folder_label and folders_label:
-        yield Labelled(recording, normal_label(folder_label), groups)
-    elif stretches := list(annotated_stretches(recording, groups)):
-        yield from stretches
-    elif folders and folders_label:  # named like groups, as rx1 and rx2, with no other label
-        groups = {**details.groups, **split_folders(folders[:-1])[1]}
-        yield Labelled(recording, normal_label(folders[-1]), groups)
-
-
-def _why_nothing(found: Survey) -> str:
-    if any(recording.details.annotations for recording in found.unlabelled):
-        return (
+def _why_nothing(path: object, found: Survey) -> RfclassError:
+    if found.duplicates:
+        cause = "each recording is also there under another label; remove the wrong copies"
+    elif any(recording.details.annotations for recording in found.unlabelled):
+        cause = (
             "its only labels were made by a model, so they are not ground truth; put the "
             "recordings in a folder for each label, or check each and remove its core:generator"
         )
-    if found.unlabelled:
-        return "its recordings have no labels; make a folder for each label, or a CSV manifest"
-    if found.duplicates:
-        return "each recording is also there under another label; remove the wrong copies"
-    return "no recordings found; make a folder for each label, with SigMF, WAV or raw IQ files"
+    elif found.unlabelled:
+        cause = "its recordings have no labels; make a folder for each label, or a CSV manifest"
+    elif found.tree.left_out:
+        return found.tree.left_out[0]
+    else:
+        cause = "no recordings found; make a folder for each label, of SigMF, WAV or raw IQ files"
+    return RfclassError(f"{path}: {cause}")
+
+
+def _warn_about(found: Survey) -> None:
+    _warn_each([f"{refusal} (left out)" for refusal in found.tree.left_out])
+    _warn_each([f"{r.name}: it is in no label's folder (left out)" for r in found.unlabelled])
+    _warn_each([f"{folder}: the folder is empty" for folder in found.tree.empty_folders])
+    if ignored := found.tree.ignored:
+        example = printable(str(ignored[0]))
+        log.info("ignoring %d files that are not recordings, such as %s", len(ignored), example)
+    if guessed := sum(item.recording.details.model_labelled for item in found.labelled):
+        log.warning("%d recordings were filed by a model; check their labels", guessed)
 
 
 def _warn_each(messages: list[str]) -> None:

@@ -23,8 +23,8 @@ def natural_key(text: str) -> tuple[list[str | int], str]:
 
 
 def normal_label(text: str) -> str:
-    """macOS stores an accent apart from its letter; the label is the same."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Labels that look the same are the same, whatever their kind of space or accent."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split())) or text
 
 
 def annotated_stretches(recording: Recording, groups: dict[str, str]) -> Iterator[Labelled]:

@@ -34,11 +34,19 @@ SYNONYMS = {
     "samplestart": "start",
     "samplecount": "count",
 }
-MIN_FREQUENCY = 1e6  # a smaller bare number, such as 868.100, was meant as MHz
+MIN_BARE = {"rate": 32e3, "frequency": 1e6}  # 2.048 and 868.100 were meant as millions
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
-_BASE_UNIT = re.compile(r"[\s_]*[(\[]?(?:hz|sps|s/s)[)\]]?$|\s*[(\[]samples[)\]]$")
+_BASE_UNIT = re.compile(r"[\s_]*[(\[]?(?<![kmg])(?:hz|sps|s/s)[)\]]?$|\s*[(\[]samples[)\]]$")
+_OTHER_UNIT = re.compile(r"[\s_(\[]+(?:[kmg](?:hz|sps|s/s)|[mu]?s|sec|seconds)[)\]]?$", re.I)
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:([,.'\u2019\s])\d{3})(?:\2\d{3})*)(?!\2)(?:[.,](\d+))?")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}\s*[a-df-z]", re.I)  # such as 2,048 MHz
+
+
+def manifest_at(path: Path) -> Path | None:
+    """The path itself, or the manifest.csv of a folder."""
+    if path.is_dir():
+        return next((file for file in path.glob("*") if file.name.lower() == DEFAULT_NAME), None)
+    return path if path.suffix.lower() in SUFFIXES else None
 
 
 def read_manifest(path: Path, given: Facts) -> list[Labelled]:
@@ -46,13 +54,15 @@ def read_manifest(path: Path, given: Facts) -> list[Labelled]:
     open_once = cache(open_one)
     items, unused = [], set()
     with blaming(path):
-        for row in read_table(path, _column, {"path", "label"}):
+        for row in read_table(path, _checked_column, {"path", "label"}):
             unused |= row.cells.keys() - {*COLUMNS, *GROUP_COLUMNS}
             with blaming(f"line {row.line}"):
                 file, label = _file(path.parent, _required(row, "path")), _required(row, "label")
                 with blaming(file):
                     recording = _stretch(open_once(str(file), _facts(row, given)), row)
-            groups = {name: row.cells[name] for name in GROUP_COLUMNS if name in row.cells}
+            groups = {
+                name: normal_label(row.cells[name]) for name in GROUP_COLUMNS if name in row.cells
+            }
             items.append(Labelled(recording, normal_label(label), groups))
         if not items:
             raise RfclassError("it lists no recordings; add a line for each")
@@ -64,6 +74,14 @@ def read_manifest(path: Path, given: Facts) -> list[Labelled]:
 def _column(heading: str) -> str:
     name = re.sub(r"[\W_]", "", _BASE_UNIT.sub("", heading.lower()))
     return SYNONYMS.get(name, name)
+
+
+def _checked_column(heading: str) -> str:
+    """Passing over "rate (MHz)" or "start_s" would read the wrong samples, or at the wrong rate."""
+    quantity_name = _column(_OTHER_UNIT.sub("", heading))
+    if quantity_name in COLUMNS and _column(heading) not in COLUMNS:
+        raise RfclassError(f"the column {heading!r} has its own unit; use Hz, or samples")
+    return _column(heading)
 
 
 def _required(row: Row, column: str) -> str:
@@ -82,10 +100,6 @@ def _file(folder: Path, cell: str) -> Path:
 
 def _facts(row: Row, given: Facts) -> Facts:
     rate, frequency = (_number(row, column) for column in ("rate", "frequency"))
-    if frequency and frequency < MIN_FREQUENCY and row.cells["frequency"][-1].isdigit():
-        raise RfclassError(
-            f"the frequency {row.cells['frequency']} is too low for Hz; add its unit"
-        )
     sample_type = SampleType.named(row.cells["format"]) if "format" in row.cells else None
     facts = {
         "rate": rate,
@@ -113,7 +127,12 @@ def _stretch(recording: Recording, row: Row) -> Recording:
 
 def _number(row: Row, column: str) -> float | None:
     cell = row.cells.get(column)
-    return None if cell is None else quantity(_plain(cell), f"the {column}")
+    if cell is None:
+        return None
+    number = quantity(_plain(cell), f"the {column}")
+    if 0 < number < MIN_BARE[column] and cell[-1].isdigit():
+        raise RfclassError(f"the {column} {cell} is too low for Hz; add its unit")
+    return number
 
 
 def _count(row: Row, column: str) -> int | None:
@@ -122,7 +141,7 @@ def _count(row: Row, column: str) -> int | None:
 
 
 def _plain(cell: str) -> str:
-    """Undo a locale's separators. A bare 1.000 or 1,000 is a thousand, since 1 Hz is no rate."""
+    """Undo a locale's separators. A bare 1.500 or 1,500 is fifteen hundred."""
     cell = cell.removeprefix("'")
     if grouped := _GROUPED.fullmatch(cell):
         return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"

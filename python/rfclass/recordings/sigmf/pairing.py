@@ -1,7 +1,6 @@
-"""Find the two halves of a SigMF recording: side by side, by checksum, or in an archive."""
+"""Find the two halves of a SigMF recording: side by side, or by checksum."""
 
 import hashlib
-import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -9,9 +8,7 @@ from pathlib import Path
 
 from ...errors import RfclassError
 from .metadata import DATA, META, Metadata
-from .reader import Dataset
 
-ARCHIVE = ".sigmf"
 DATA_SUFFIXES = (DATA, ".dat", ".bin")  # the last two as public data sets have them
 HASH_BLOCK = 1 << 20
 
@@ -44,38 +41,50 @@ def metadata_beside(data_path: Path) -> Path | None:
 
 def pair_by_checksum(
     metadata_paths: Iterable[Path], data_paths: Iterable[Path]
-) -> dict[Path, Path]:
-    """Data for metadata that has none beside it; Northeastern's downloads share no names."""
+) -> Iterator[tuple[Path, Path]]:
+    """Pair the halves that lack their other one; Northeastern's downloads share no names."""
+    return _matches(_by_checksum(metadata_paths), data_paths)
+
+
+def data_by_checksum(metadata_path: Path) -> Path | None:
+    data_paths = _files_in(metadata_path.parent, DATA_SUFFIXES)
+    return next((data for _, data in pair_by_checksum([metadata_path], data_paths)), None)
+
+
+def metadata_by_checksum(data_path: Path) -> Path | None:
+    if data_path.suffix.lower() not in DATA_SUFFIXES:
+        return None
+    wanted = _folder_by_checksum(data_path.parent, data_path.parent.stat().st_mtime_ns)
+    return next((metadata for metadata, _ in _matches(wanted, [data_path])), None)
+
+
+def _by_checksum(metadata_paths: Iterable[Path]) -> dict[str, list[Path]]:
     wanted: dict[str, list[Path]] = {}
     for path in metadata_paths:
-        with suppress(RfclassError):  # it is reported when it is opened
+        with suppress(RfclassError, OSError):  # it is reported when it is opened
             metadata = Metadata.load(path)
             if metadata.sha512 and not data_beside(path, metadata):
                 wanted.setdefault(metadata.sha512, []).append(path)
-    pairs: dict[Path, Path] = {}
-    for data_path in data_paths if wanted else ():
-        status = data_path.stat()
-        claimants = wanted.get(_sha512(data_path, status.st_size, status.st_mtime_ns), [])
-        pairs.update({path: data_path for path in claimants if path not in pairs})
-    return pairs
+    return wanted
 
 
-def archive_members(path: Path) -> Iterator[tuple[str, Metadata, Dataset]]:
-    """The recordings in a .sigmf archive. Their samples are read in place."""
-    try:
-        with tarfile.open(path, "r:") as archive:
-            members = {member.name: member for member in archive if member.isfile()}
-            for name, member in members.items():
-                if not name.endswith(META) or Path(name).name.startswith("._"):
-                    continue
-                stem = name.removesuffix(META)
-                data, stream = members.get(stem + DATA), archive.extractfile(member)
-                if data is None or stream is None or data.issparse():
-                    raise RfclassError(f"it has no plain {stem + DATA}; unpack it with tar")
-                metadata = Metadata.parse(stream, member.size)
-                yield stem, metadata, Dataset(path, data.offset_data, data.size)
-    except tarfile.TarError as error:
-        raise RfclassError(f"not a whole SigMF archive ({error}); copy it again") from error
+@lru_cache(maxsize=64)
+def _folder_by_checksum(folder: Path, modified: int) -> dict[str, list[Path]]:
+    return _by_checksum(_files_in(folder, (META,)))
+
+
+def _matches(
+    wanted: dict[str, list[Path]], data_paths: Iterable[Path]
+) -> Iterator[tuple[Path, Path]]:
+    for path in data_paths if wanted else ():
+        if path.is_file() and not beside(path.with_suffix(""), META):
+            status = path.stat()
+            checksum = _sha512(path, status.st_size, status.st_mtime_ns)
+            yield from ((metadata_path, path) for metadata_path in wanted.get(checksum, ()))
+
+
+def _files_in(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    yield from sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes)
 
 
 @lru_cache(maxsize=1 << 16)

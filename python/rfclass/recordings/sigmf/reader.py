@@ -86,10 +86,10 @@ def _sample_type(metadata: Metadata, channel_bytes: int) -> SampleType | None:
             f"its core:datatype {datatype!r:.40} is not a complex type; "
             f"if the samples are IQ, give --format ({COMMON_TYPES})"
         )
-    # ORACLE says cf32 of 64-bit floats; the count in its one annotation gives that away.
-    if sample_type == CF32 and "_metadata" in metadata.document and metadata.annotations:
-        claimed = count_in(metadata.annotations[0], "core:sample_count")
-        if claimed * CF64.size == channel_bytes:
+    # ORACLE says cf32 of 64-bit floats; its sample count gives that away.
+    if sample_type == CF32 and "_metadata" in metadata.document:
+        places = (metadata.header, *metadata.annotations[:1])
+        if channel_bytes in (count_in(place, "core:sample_count") * CF64.size for place in places):
             return CF64
     return sample_type
 
@@ -159,9 +159,11 @@ def _annotations(metadata: Metadata, recording: Recording) -> Iterator[Annotatio
         stop = min(total, start + count_in(entry, "core:sample_count", to_capture_end))
         if stop > start:
             first, last = recording.stream_number(start), recording.stream_number(stop - 1)
-            edges = _edges(entry, recording.capture_at(start), recording.sample_rate, shift)
+            lower, upper = _edges(entry, recording.capture_at(start), recording.sample_rate, shift)
             comment, model = entry.get("core:comment"), _model_of(entry)
-            yield Annotation(first, last + 1 - first, str(label).strip(), *edges, comment, model)
+            yield Annotation(
+                first, last + 1 - first, str(label).strip(), lower, upper, comment, model
+            )
 
 
 def _edges(

@@ -9,11 +9,11 @@ from ...errors import RfclassError
 from ..facts import Facts, NoSignalError
 from ..raw import evidence_for
 from ..recording import Capture, Details, Recording
-from ..sample_types import SampleType
-from .source import ArraySource, Layout
+from .source import ArraySource, Layout, integer_type
 from .stored import StoredArray, arrays_in
 
 MIN_SNAPSHOT, MAX_SNAPSHOTS = 16, 100_000_000
+PROBE_ROWS, PROBE_COLUMNS = 64, 4096
 LABEL_KEYS = ("label", "labels", "y")
 RATE_KEYS = ("fs", "sample_rate", "samp_rate", "samplerate")
 FREQUENCY_KEYS = ("fc", "center_freq", "center_frequency", "centre_frequency")
@@ -39,7 +39,8 @@ def open_array(path: Path, name: str, given: Facts) -> Recording:
     evidence.channel(1)
     shape = " x ".join(map(str, array.shape))
     description = f"{array.container}, {array.key or 'array'} of {shape} {array.dtype}"
-    ceiling = SampleType(array.dtype).ceiling if array.dtype.kind in "iu" else None
+    integers = integer_type(array.dtype)
+    ceiling = integers.ceiling if integers else None
     return Recording(
         ArraySource(array, layout, np.arange(rows)),
         name,
@@ -58,9 +59,7 @@ def arrays_by_name(path: Path) -> Arrays:
 def _samples_among(arrays: Arrays) -> tuple[StoredArray, Layout]:
     numeric = [a for a in arrays.values() if a.is_numeric and a.size >= MIN_SNAPSHOT]
     numeric = [a for a in numeric if not a.key.lower().endswith(("label", "labels"))]
-    # Scaled as 64-bit samples, Python's default integers would all but vanish.
-    usable = [a for a in numeric if a.dtype.kind not in "iu" or a.dtype.itemsize < 8]
-    found = [(a, layout) for a in usable if (layout := _layout(a, arrays))]
+    found = [(a, layout) for a in numeric if (layout := _layout(a, arrays))]
     if len(found) > 1:  # one-hot labels of two classes look like I and Q
         found = [(a, layout) for a, layout in found if a.is_complex or a.key.lower() != "y"]
     if len(found) == 1:
@@ -82,12 +81,25 @@ def _layout(array: StoredArray, arrays: Arrays) -> Layout | None:
     if array.is_complex:
         return _arranged(array, axes, Layout(0, 0), arrays)
     if HALVED_SETS.get(array.key.lower()) in arrays and len(shape) == 2 and shape[1] > 2:
-        return None if shape[1] % 2 else Layout(shape[1] // 2, 1, 0, "halves")
+        return (
+            None
+            if shape[1] % 2 or _is_interleaved(array)
+            else Layout(shape[1] // 2, 1, 0, "halves")
+        )
     pairs = [axis for axis in axes if shape[axis] == 2]
     if not pairs:
         return None
     axes.remove(pairs[-1])
     return _arranged(array, axes, Layout(0, 0, parts=pairs[-1]), arrays)
+
+
+def _is_interleaved(array: StoredArray) -> bool:
+    """Then a value resembles the next but one, and not the next."""
+    with array.opened() as stored:
+        rows = np.nan_to_num(np.array(stored[:PROBE_ROWS, :PROBE_COLUMNS], np.float64))
+    rows -= rows.mean()
+    power, next_one, next_but_one = (np.sum(rows * np.roll(rows, lag, 1)) for lag in range(3))
+    return bool(next_but_one > max(0.3 * power, 3 * abs(next_one)))
 
 
 def _arranged(array: StoredArray, axes: list[int], base: Layout, arrays: Arrays) -> Layout | None:

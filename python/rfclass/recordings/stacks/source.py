@@ -69,8 +69,10 @@ class ArraySource:
             out[:] = block[..., 0]
             return
         for part, target in zip(parts, (out.real, out.imag), strict=True):
-            scratch = part if part.dtype.kind == "f" else np.array(part)
-            SampleType(part.dtype).decode_into(scratch, target)
+            if sample_type := integer_type(part.dtype):
+                sample_type.decode_into(np.array(part), target)
+            else:
+                target[:] = part
 
     def _block(self, array: Any, rows: Rows, offset: int, count: int) -> np.ndarray:
         """As [row, time, part]."""
@@ -83,6 +85,11 @@ class ArraySource:
         block = np.moveaxis(np.asarray(array[tuple(index)]), (row_axis, time_axis), (0, 1))
         wanted = block if len(block) == len(rows) else block[rows - rows[0]]
         return wanted.reshape(len(rows), count, -1)
+
+
+def integer_type(dtype: np.dtype) -> SampleType | None:
+    """64-bit integers are Python's default, not a converter's, so they have no full scale."""
+    return SampleType(dtype) if dtype.kind in "iu" and dtype.itemsize < 8 else None
 
 
 def _spans(rows: Rows, length: int) -> Iterator[slice]:

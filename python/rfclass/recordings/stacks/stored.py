@@ -1,6 +1,7 @@
 """The numeric arrays in .npy, MAT and HDF5 files. Nothing is unpickled."""
 
 import math
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ import numpy as np
 
 from ...errors import RfclassError
 
-ARRAY_SUFFIXES = (".npy", ".mat", ".h5", ".hdf5", ".hdf")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf")
 MAX_ARRAYS = 10_000
+MAX_NPZ_BYTES = 1 << 32
 
-Container = Literal["NumPy", "MAT", "MAT 7.3", "HDF5"]
+Container = Literal["NumPy", "NPZ", "MAT", "MAT 7.3", "HDF5"]
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,16 @@ class StoredArray:
         if self.position is not None:
             order: Literal["C", "F"] = "F" if self.column_major else "C"
             yield np.memmap(self.path, self.dtype, "r", self.position, self.shape, order)
-        elif self.container == "MAT":
-            yield _mat_variables(self.path, self.path.stat().st_mtime_ns)[self.key]
+        elif self.container in ("MAT", "NPZ"):
+            yield _variables(self.path, self.path.stat().st_mtime_ns)[self.key]
         else:
             import h5py
 
             with h5py.File(self.path, "r") as file:
-                yield _Transposed(file[self.key]) if self.column_major else file[self.key]
+                try:
+                    yield _Transposed(file[self.key]) if self.column_major else file[self.key]
+                except OSError as error:
+                    raise RfclassError(f"{self.path}: damaged ({error}); copy it again") from error
 
     def load(self) -> np.ndarray:
         with self.opened() as array:
@@ -72,21 +77,27 @@ class _Transposed:
 
 
 def arrays_in(path: Path) -> list[StoredArray]:
+    suffix = path.suffix.lower()
     try:
-        if path.suffix.lower() == ".npy":
+        if suffix == ".npy":
             return [_npy_array(path)]
-        import h5py
-
-        if path.suffix.lower() == ".mat" and not h5py.is_hdf5(path):
-            variables = _mat_variables(path, path.stat().st_mtime_ns)
-            return [StoredArray(path, "MAT", k, v.shape, v.dtype) for k, v in variables.items()]
+        if suffix == ".npz" or (suffix == ".mat" and not _is_hdf5(path)):
+            container: Container = "NPZ" if suffix == ".npz" else "MAT"
+            variables = _variables(path, path.stat().st_mtime_ns).items()
+            return [StoredArray(path, container, key, v.shape, v.dtype) for key, v in variables]
         return _hdf5_arrays(path)
     except RfclassError:
         raise
     except Exception as error:  # numpy, scipy, zlib and h5py each have their own
         raise RfclassError(
-            f"damaged, or not a plain array of numbers ({error}); save it again"
+            f"damaged, or not plain arrays of numbers ({error}); save it again"
         ) from error
+
+
+def _is_hdf5(path: Path) -> bool:
+    import h5py
+
+    return h5py.is_hdf5(path)
 
 
 def _npy_array(path: Path) -> StoredArray:
@@ -96,8 +107,14 @@ def _npy_array(path: Path) -> StoredArray:
 
 
 @lru_cache(maxsize=2)
-def _mat_variables(path: Path, modified: int) -> dict[str, np.ndarray]:
-    """MAT files before 7.3 can only be read whole; they hold at most 2 GB an array."""
+def _variables(path: Path, modified: int) -> dict[str, np.ndarray]:
+    """NPZ, and MAT before 7.3, are compressed an array at a time and so are read whole."""
+    if path.suffix.lower() == ".npz":
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_NPZ_BYTES:
+                raise RfclassError(f"it holds over {MAX_NPZ_BYTES >> 30} GiB; use .npy or HDF5")
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
     from scipy.io import loadmat
 
     variables = loadmat(path, appendmat=False).items()
