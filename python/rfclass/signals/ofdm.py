@@ -23,8 +23,8 @@ def ofdm(rng: Rng, sample_rate: float, carriers: int, spacing: float, symbols: i
 def wifi(rng: Rng, sample_rate: float, symbols: int = 40) -> Waveform:
     """An 802.11a/g frame. Its SIGNAL and data symbols hold random points, not coded bits."""
     short = np.zeros(len(WIFI_CARRIERS), complex)
-    short[2::4] = np.sqrt(13 / 6) * (1 + 1j) * _signs(SHORT_TRAINING)
-    long = _signs(LONG_TRAINING)
+    short[2::4] = np.sqrt(13 / 6) * (1 + 1j) * signs(SHORT_TRAINING)
+    long = signs(LONG_TRAINING)
     data = _qpsk(rng, (symbols + 1, len(WIFI_CARRIERS)))
     data[0] = np.sign(data[0].real)
     data[:, WIFI_CARRIERS == 0] = 0
@@ -38,7 +38,7 @@ def wifi(rng: Rng, sample_rate: float, symbols: int = 40) -> Waveform:
     return Waveform(samples, len(WIFI_CARRIERS) * WIFI_SPACING, description="802.11a/g")
 
 
-def _signs(text: str) -> np.ndarray:
+def signs(text: str) -> np.ndarray:
     return np.array(["-0+".index(sign) - 1 for sign in text])
 
 

@@ -15,7 +15,7 @@ PHASE_MEMORY = 1024  # samples over which a carrier keeps its phase through a pa
 
 def carrier_mask(samples: Samples) -> np.ndarray:
     powers = smoothed(power(samples), SMOOTHING)
-    level = powers @ powers / powers.sum()  # the carrier's, however seldom it is on
+    level = (powers**3).sum() / (powers @ powers + 1e-30)  # the carrier's, however seldom it is on
     return powers > ON_SHARE * level
 
 

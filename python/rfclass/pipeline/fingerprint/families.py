@@ -7,9 +7,13 @@ import numpy as np
 
 from ...arrays import Samples
 from ...models.fingerprint import Measurement
-from . import generic, lora
+from . import generic, lora, wifi
 
 Choice = tuple[tuple[str, ...], ...]
+
+# Where a flaw's phase changes from packet to packet, its size is still of use.
+IMAGE: Choice = (("image_i", "image_q"), ("image",))
+LEAK: Choice = (("leak_i", "leak_q"), ("leak",))
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,6 @@ class Family:
     measure: Callable[[Samples, float], Measurement | None]  # None: it is no such signal
     carriers: tuple[str, ...]  # the features that are the carrier, in Hz; training keeps the best
     choices: tuple[Choice, ...] = ()  # other sets of features that say the same thing twice
-    seconds: float = 0.0  # the least that a piece must be allowed to last
     raster: float = 0.0  # Hz between the channels that one device may hop over
 
     def is_carrier(self) -> np.ndarray:
@@ -38,14 +41,14 @@ FAMILIES = {
         lora.FEATURES,
         lora.measure,
         carriers=("offset",),
-        choices=((("image_i", "image_q"), ("image",)), (("leak_i", "leak_q"), ("leak",))),
-        seconds=0.6,  # the preamble and delimiter of SF12
+        choices=(IMAGE, LEAK),
         raster=100e3,
     ),
+    "wifi": Family(wifi.FEATURES, wifi.measure, carriers=("offset",), choices=(IMAGE, LEAK)),
     "generic": Family(
         generic.FEATURES,
         generic.measure,
         carriers=generic.CARRIERS,
-        choices=((("image_i", "image_q"), ("image",)),),
+        choices=(IMAGE,),
     ),
 }

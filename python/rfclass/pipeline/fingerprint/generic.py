@@ -8,7 +8,8 @@ import numpy as np
 from ...arrays import Samples
 from ...models.fingerprint import Measurement
 from . import envelope
-from .dsp import fast_length, mixed, peak, power, smoothed
+from .dsp import fast_length, mixed, peak_near_zero, power
+from .ripple import leak_and_image
 
 CARRIERS = ("centre", "centre_squared", "centre_fourth", "between_tones", "leak_line")
 FEATURES = (
@@ -18,9 +19,10 @@ FEATURES = (
     *("ripple", "ramp", "pulse", "off_leak_i", "off_leak_q"),
 )
 MIN_CARRIER, MAX_SAMPLES = 64, 1 << 17
-MAX_FITTED = 1 << 14  # samples of carrier that the costlier measures use
+MAX_FITTED = 1 << 13  # samples of carrier that the costlier measures use
 COARSE_BINS = 256
-ECHO_LAGS = (1, 2, 4)
+RESOLVED_BINS = 8  # the width of a narrower signal tells only where it falls between bins
+MIN_PASSBAND = 0.03  # cycles a sample on either side; keeps the edges of pulses
 
 
 def measure(samples: Samples, sample_rate: float) -> Measurement | None:
@@ -28,23 +30,31 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     if np.count_nonzero(samples) < MIN_CARRIER:
         return None
     samples = samples / np.abs(samples).max()
-    on = envelope.carrier_mask(samples)
+    loud = envelope.carrier_mask(samples)
+    if loud.sum() < MIN_CARRIER:
+        return None
+    centre, width, skirts, noise_share = _band(samples[loud])
+    narrow = _narrowed(samples, centre, width)
+    on = envelope.carrier_mask(narrow)  # now free of most noise, and of other senders
     if on.sum() < MIN_CARRIER:
         return None
-    centre, width, skirts, noise_share = _band(samples[on])
-    narrow = _narrowed(samples, centre, width)
-    step = max(1, int(0.1 / width))  # samples over which the signal changes little
+    step = max(
+        1, int(0.1 / max(width, MIN_PASSBAND))
+    )  # samples over which the signal changes little
     kept = on & (np.cumsum(on) <= MAX_FITTED * step)
     extent = np.flatnonzero(kept)[[0, -1]]
     signal = (narrow * kept)[extent[0] : extent[1] + 1 : step]
-    centres = [_mirror_centre(signal, order, width * step) for order in (1, 2, 4)]
-    between, deviation = _tones(signal)
-    line, leak, image = _envelope_lines(signal, width * step)
+    reach = max(width / 6, 2 / COARSE_BINS) * step  # how far off `centre` may be
+    centres = [_mirror_centre(signal, order, reach) for order in (1, 2, 4)]
+    resolved = width > RESOLVED_BINS / COARSE_BINS
+    between, deviation = _tones(signal) if resolved else (np.nan, np.nan)
+    line, leak, image = leak_and_image(signal, width * step)
     carriers = (centre + np.array([*centres, between, line]) / step) * sample_rate
     off_leak = envelope.off_leak(mixed(samples, -carriers[0] / sample_rate), on)
     values = [
         *carriers,
-        *(deviation / step * sample_rate, np.log(width), skirts),
+        deviation / step * sample_rate,
+        *((np.log(width), skirts) if resolved else (np.nan, np.nan)),
         *(leak, abs(image), image.real, image.imag),
         envelope.ripple(signal),
         *np.log([envelope.ramp(samples, on), envelope.pulse_length(on)]),
@@ -74,26 +84,20 @@ def _band(carrier: Samples) -> tuple[float, float, float, float]:
 def _narrowed(samples: Samples, centre: float, width: float) -> Samples:
     """The signal at 0 Hz, without what lies far from it."""
     size = fast_length(len(samples))
-    distance = np.abs(np.fft.fftfreq(size)) / max(width, 0.03)
+    distance = np.abs(np.fft.fftfreq(size)) / max(width, MIN_PASSBAND)
     gain = np.clip(3 - 2 * distance, 0, 1).astype(np.float32)
     spectrum = np.fft.fft(mixed(samples, -centre), size) * gain
     return np.fft.ifft(spectrum)[: len(samples)].astype(np.complex64)
 
 
-def _near_zero(values: np.ndarray, reach: float) -> float:
-    """The peak of a spectrum within `reach` cycles a sample of 0."""
-    count = min(max(2, int(reach * len(values))), len(values) // 2)
-    return (peak(values[np.arange(-count, count)]) - count) / len(values)
-
-
-def _mirror_centre(signal: Samples, order: int, width: float) -> float:
+def _mirror_centre(signal: Samples, order: int, reach: float) -> float:
     """The frequency about which the spectrum of a power of the signal is most symmetric.
 
     Squaring draws lines out of BPSK and FSK, and the fourth power out of QPSK.
     """
     spectrum = power(np.fft.fft(signal**order, fast_length(2 * len(signal)))).astype(float)
     symmetry = np.fft.irfft(np.fft.rfft(spectrum) ** 2, len(spectrum))
-    return _near_zero(symmetry, 2 * order * width / 8) / (2 * order)
+    return peak_near_zero(symmetry, 2 * order * reach) / (2 * order)
 
 
 def _tones(signal: Samples) -> tuple[float, float]:
@@ -112,33 +116,3 @@ def _tones(signal: Samples) -> tuple[float, float]:
 def _trimmed_mean(values: np.ndarray) -> float:
     deviations = np.abs(values - np.median(values))
     return float(values[deviations <= 5 * np.median(deviations)].mean())
-
-
-def _envelope_lines(signal: Samples, width: float) -> tuple[float, float, complex]:
-    """The carrier's frequency, the leak's size, and the image with its phase taken from the leak.
-
-    A leak beats with the signal, and an image with its square, so both leave a spectral line
-    in the envelope's ripple. Echoes ripple it too, by what the signal did just before.
-    """
-    size = np.abs(signal)
-    on = size > 0
-    unit = signal / (size + np.float32(1e-20))
-    reach = max(32, int(8 / width))
-    inner = smoothed(on, 4 * max(ECHO_LAGS) + 1) > 0.99
-    if inner.sum() < MIN_CARRIER:
-        return np.nan, np.nan, complex(np.nan, np.nan)
-    level = smoothed(size, reach) / np.maximum(smoothed(on, reach), 1e-9)
-    ripple = size[inner] / level[inner] - 1
-    turns = [
-        (np.roll(unit, lag * way) * unit.conj())[inner] for lag in ECHO_LAGS for way in (1, -1)
-    ]
-    echoes = np.vstack([np.real(turns), np.imag(turns), np.ones(len(ripple))])
-    fit = np.linalg.lstsq(echoes @ echoes.T, echoes @ ripple, rcond=1e-9)[0]
-    residue = np.zeros(len(signal), np.float32)
-    residue[inner] = (ripple - fit @ echoes) * 2 / len(ripple)
-    count = fast_length(4 * len(signal))
-    leaks, images = (np.fft.fft(residue * unit**order, count) for order in (1, 2))
-    images = images[2 * np.arange(count) % count]
-    line = _near_zero(power(leaks) + power(images), width / 8)
-    leak, image = leaks[round(line * count)], images[round(line * count)]
-    return line, float(abs(leak)), complex(image * np.exp(-2j * np.angle(leak)))

@@ -14,11 +14,14 @@ from .families import FAMILIES
 from .pieces import Cutter, Piece, Role
 
 SURE_AT_A_GLANCE = 0.9
+# From here on a burst is its opener's: more measuring costs time, and may meet a second sender.
+SETTLED = 0.99
+# Pieces share one day's errors, so their evidence is averaged, not added. A mean of this power
+# of the likelihood ratios keeps a piece that interference spoiled from outweighing the others.
+POOLING = 0.3
 
 
 class FingerprintLabeller:
-    """A long burst's pieces share one day's errors, so their evidence is averaged, not added."""
-
     def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
         self._card, self._rate = model.card, sample_rate
         self.threshold = model.card.unknown_threshold
@@ -38,8 +41,9 @@ class FingerprintLabeller:
         self._forget()
 
     def _forget(self) -> None:
-        self._sums = np.zeros((2, len(self._card.labels)))  # weighted evidence, and its weight
-        self._announced = False
+        self._pooled = np.full(len(self._card.labels), -np.inf)
+        self._pieces = 0
+        self._announced = self._settled = False
 
     def push(self, samples: Samples) -> list[Finding]:
         stretch = self._front_end.push(samples)
@@ -53,10 +57,11 @@ class FingerprintLabeller:
     def _advance(self, stretch: Stretch) -> list[Finding]:
         findings = []
         for piece in self._cutter.cut(stretch):
-            sums = self._weighed(piece.samples)
-            if piece.role is not Role.GLANCE:
-                sums = self._sums = self._sums + sums
-            finding = self._finding(sums, piece, stretch)
+            if piece.role is Role.GLANCE:
+                finding = self._finding(self._evidence(piece.samples), piece, stretch)
+            else:
+                finding = self._finding(self._pooled_with(piece.samples), piece, stretch)
+                self._settled = finding.confidence >= SETTLED
             sure = finding.confidence >= max(SURE_AT_A_GLANCE, self.threshold)
             if not self._announced and (sure or piece.role is not Role.GLANCE):
                 self._announced = True
@@ -66,24 +71,28 @@ class FingerprintLabeller:
                 self._forget()
         return findings
 
-    def _weighed(self, samples: Samples) -> np.ndarray:
-        sums = np.zeros_like(self._sums)
+    def _pooled_with(self, samples: Samples) -> np.ndarray:
+        if not self._settled and np.isfinite(evidence := self._evidence(samples)).any():
+            self._pooled = np.logaddexp(self._pooled, POOLING * evidence)
+            self._pieces += 1
+        return (self._pooled - np.log(max(self._pieces, 1))) / POOLING
+
+    def _evidence(self, samples: Samples) -> np.ndarray:
+        """For each label; minus infinity if this is not its kind of signal."""
+        evidence = np.full(len(self._card.labels), -np.inf)
         centre = self._card.centre_frequency
         retuned_by = self.frequency - centre if self.frequency and centre else 0.0
         for name, gallery in self._galleries.items():
             family = FAMILIES[name]
             if measurement := family.measure(samples, self._rate):
-                near = self._card.settings["near"]
-                evidence = gallery.evidence(family.referred(measurement, retuned_by, near))
-                sums[0, self._rows[name]] = len(samples) * evidence
-                sums[1, self._rows[name]] = len(samples)
-        return sums
+                referred = family.referred(measurement, retuned_by, self._card.settings["near"])
+                evidence[self._rows[name]] = gallery.evidence(referred)
+        return evidence
 
-    def _finding(self, sums: np.ndarray, piece: Piece, stretch: Stretch) -> Finding:
-        evidence = np.divide(*sums, out=np.full(sums.shape[1], -np.inf), where=sums[1] > 0)
+    def _finding(self, evidence: np.ndarray, piece: Piece, stretch: Stretch) -> Finding:
         chances = probabilities(evidence, self._card.settings["sharpness"])
         best, burst = int(chances.argmax()), piece.burst
-        named = chances[best] >= self.threshold and sums[1, best] > 0
+        named = chances[best] >= self.threshold and np.isfinite(evidence[best])
         return Finding(
             final=piece.role is Role.LAST,
             label=self._card.labels[best] if named else UNKNOWN,

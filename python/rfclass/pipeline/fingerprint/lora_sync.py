@@ -1,18 +1,18 @@
 """Find a LoRa preamble, and lock to it in time and frequency."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 
 import numpy as np
 
 from ...arrays import Samples
 from ...signals.waveform import phasor
-from .dsp import fast_length, mixed, peak, power
+from .dsp import fast_length, isolated, mixed, peak, power
 
 BANDWIDTHS = (125e3, 250e3, 500e3)
 CHIP_COUNTS = tuple(1 << factor for factor in range(7, 13))
 PERIODS = sorted({chips / bandwidth for chips in CHIP_COUNTS for bandwidth in BANDWIDTHS})
+LONGEST_OPENING_S = 0.6  # the preamble and delimiter of SF12, and a few chirps more
 REPEATS = 4  # chirps that must each match the next
 MIN_PERIODICITY, MIN_CONCENTRATION = 0.3, 0.2
 CHIRPS_BEFORE = 4  # kept ahead of where the repeats were found
@@ -56,10 +56,15 @@ def lock(samples: Samples, sample_rate: float) -> Lock | None:
             begin = start - CHIRPS_BEFORE * length
             part = np.pad(samples[max(0, begin) : begin + chirps * length], (max(0, -begin), 0))
             ratio = 2 * bandwidth / sample_rate
-            chipped, centre = _isolated(part, centre, ratio)
+            chipped, centre = isolated(part, centre, ratio)
             origin = round(-begin * ratio)
             return _aligned(chipped, chips, bandwidth, centre * sample_rate, inverted, origin)
     return None
+
+
+def chirp_seconds(samples: Samples, sample_rate: float) -> float | None:
+    locked = lock(samples, sample_rate)
+    return locked and locked.chips / locked.bandwidth
 
 
 def _first_repeats(samples: Samples, energy: np.ndarray, length: int) -> int | None:
@@ -98,19 +103,6 @@ def _mean_frequency(samples: Samples) -> float:
     """In cycles a sample. Limiting first keeps the channel's tilt out of it."""
     limited = samples / (np.abs(samples) + np.float32(1e-30))
     return float(np.angle(np.vdot(limited[:-1], limited[1:]))) / (2 * np.pi)
-
-
-def _isolated(samples: Samples, centre: float, ratio: float) -> tuple[Samples, float]:
-    """Mix down by about `centre` and resample by `ratio`; also the exact centre."""
-    fraction = Fraction(ratio).limit_denominator(4096)
-    repeats = fast_length(-(-len(samples) // fraction.denominator))
-    size, new_size = repeats * fraction.denominator, repeats * fraction.numerator
-    shift, half = round(centre * size), min(size, new_size) // 2
-    kept = np.arange(-half, half)
-    spectrum = np.zeros(new_size, np.complex64)
-    spectrum[kept] = np.fft.fft(samples, size)[(kept + shift) % size]
-    spectrum /= np.abs(spectrum).max()  # so that float32 holds its powers at any receiver gain
-    return (np.fft.ifft(spectrum) * half**0.5).astype(np.complex64), shift / size
 
 
 def rows_of(samples: Samples, length: int) -> Samples:

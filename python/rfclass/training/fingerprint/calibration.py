@@ -4,19 +4,23 @@ Each half of the packets is judged, echoed and drifted, by a gallery made of the
 Every packet also plays a stranger, with its own device taken out of the gallery.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...models.fingerprint import STRANGER_ODDS, Measurement, probabilities
+from ...models.fingerprint import STRANGER_ODDS, Gallery, Measurement, probabilities
 from ...pipeline.fingerprint.families import FAMILIES
 from ...signals.waveform import Rng
+from .examples import Example
 from .spreads import Devices, fit_gallery
 
 SHARPNESSES = np.geomspace(0.4, 1.25, 12)
 MAX_THRESHOLD = 0.5  # a device that is likelier than all else together is always named
-MAX_REFUSED = 0.02  # of the right answers
+MAX_REFUSED = 0.1  # of the right answers
+TOLERANCE = 0.005  # of right answers, given up for a higher threshold
+STRAY = -3.0  # evidence for its own label, as recorded; below it a packet is another sender's
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,7 @@ def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibrati
     confidence = probabilities(known, sharpness).max(axis=1)
     stranger_confidence = probabilities(strangers, sharpness).max(axis=1)
     right = known.argmax(axis=1) == truth
-    lowest = np.quantile(confidence[right], MAX_REFUSED) if right.any() else 0.0
-    threshold = float(min(lowest, MAX_THRESHOLD))
+    threshold = _threshold(confidence * right, stranger_confidence)
     figures = {
         "packets": len(truth),
         "drift_hz": round(drift, 1),
@@ -53,6 +56,14 @@ def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibrati
         "strangers_unknown": float(np.mean(stranger_confidence < threshold)),
     }
     return Calibration(sharpness, threshold, figures)
+
+
+def _threshold(right: np.ndarray, strangers: np.ndarray) -> float:
+    """The one that gives the most right answers, `unknown` being right for a stranger."""
+    highest = np.quantile(right[right > 0], MAX_REFUSED) if right.any() else 0.0
+    levels = min(highest, MAX_THRESHOLD) * np.linspace(0.5, 1, 26)[:, None]
+    merit = np.mean(right >= levels, axis=1) + STRANGER_ODDS * np.mean(strangers < levels, axis=1)
+    return float(levels[merit >= merit.max() - TOLERANCE].max())
 
 
 def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +82,7 @@ def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.nd
             gallery = fit_gallery({k: own[half::2] for k, own in ordered.items()}, family, drift)
             columns = [numbers[label] for label in gallery.labels]
             for label, own in ordered.items():
-                for echoed in filter(None, (example.echoed for example in own[1 - half :: 2])):
+                for echoed in _held_out(own[1 - half :: 2], gallery, label):
                     shift = rng.normal(0, np.sqrt(2) * drift) * family.is_carrier()
                     row = np.full(len(numbers), -np.inf)
                     row[columns] = gallery.evidence(
@@ -80,3 +91,10 @@ def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.nd
                     rows.append(row)
                     truth.append(numbers[label])
     return np.array(rows), np.array(truth)
+
+
+def _held_out(examples: Sequence[Example], gallery: Gallery, label: str) -> Iterator[Measurement]:
+    row = gallery.labels.index(label)
+    for example in examples:
+        if example.echoed and gallery.evidence(example.plain)[row] > STRAY:
+            yield example.echoed

@@ -11,6 +11,7 @@ from ...errors import RfclassError
 from ...models.card import Card
 from ...models.fingerprint import Measurement
 from ...pipeline.bursts import SNR_BANDWIDTH, Burst
+from ...pipeline.fingerprint.dsp import power
 from ...pipeline.fingerprint.families import FAMILIES
 from ...pipeline.fingerprint.pieces import Cutter, Piece
 from ...recordings import Labelled, Recording
@@ -25,6 +26,7 @@ SCRAP = 0.2  # of the typical piece's length; less is interference or a cut-off 
 FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
 ECHO_DB = (-9.0, -2.0)
 MIN_ECHO_SAMPLES, MAX_ECHO_SECONDS = 4, 10e-6
+CHANNEL_DRAWS, MAX_FADE = 8, 0.5
 EXTRA_NOISE, EXTRA_NOISE_SHARE = 2.0, (1e-3, 0.3)  # of the noise that is there; of all power
 
 
@@ -108,7 +110,13 @@ def _echoed(packet: Packet, rate: float, rng: Rng) -> Samples:
     """Strong echoes, as late as the signal's design allows for."""
     resolved = 1 / (packet.burst.upper_edge - packet.burst.lower_edge)
     latest = max(MIN_ECHO_SAMPLES / rate, min(resolved, MAX_ECHO_SECONDS))
-    return filtered(packet.samples, multipath_taps(rng, rate, latest, rng.uniform(*ECHO_DB)))
+    before = packet.samples / np.abs(packet.samples).max()
+    for _ in range(CHANNEL_DRAWS):
+        after = filtered(before, multipath_taps(rng, rate, latest, rng.uniform(*ECHO_DB)))
+        # A real fade comes before the receiver's noise; this one would leave mostly noise.
+        if np.vdot(power(before), power(after) - MAX_FADE * power(before)) > 0:
+            break
+    return after
 
 
 def _noisier(packet: Packet, rate: float, rng: Rng) -> Samples:

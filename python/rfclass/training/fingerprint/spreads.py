@@ -20,6 +20,7 @@ MIN_SHOWN = 0.5  # of the packets must show a feature
 # carrier by this share of the fleet's spread.
 UNFORESEEN = 0.08
 MIN_DEVIATION = 1e-4
+CARRIER_SPREAD = 1e4  # Hz, of cheap oscillators
 
 
 @contextmanager
@@ -34,24 +35,25 @@ def fit_gallery(devices: Devices, family: Family, drift: float) -> Gallery:
     """`drift` is the deviation, in Hz, of a day's carrier from the device's own."""
     with _ignoring_gaps():
         values = [np.array([example.plain.values for example in own]) for own in devices.values()]
-        medians = np.array([np.nanmedian(own, axis=0) for own in values])
-        scatter = _variance(np.vstack([_deviations(own) for own in values]))
-        examples = [example for own in devices.values() for example in own]
+        scatter = np.vstack([_deviations(own) for own in values])
+        echoes = np.vstack([_changes(own, "echoed") for own in devices.values()])
         per_noise, level = _noise_effects(devices)
-        typical = per_noise * np.median([example.plain.noise for example in examples])
-        packet = np.fmax(scatter - typical, np.fmax(scatter / 4, MIN_DEVIATION**2))
+        noise = per_noise * np.median([e.plain.noise for own in devices.values() for e in own])
+        packet = np.fmax(_variance(scatter) - noise, np.fmax(_variance(scatter), noise) / 4)
+        packet = np.fmax(packet, MIN_DEVIATION**2)
+
+        fleet = np.nanvar([np.nanmedian(own, axis=0) for own in values], axis=0)
+        wander = np.where(family.is_carrier(), drift**2, UNFORESEEN**2 * fleet)
         # An echoed copy differs from its packet as one day from another: by two days' errors.
-        echoes = _variance(np.vstack([_changes(own, "echoed") for own in devices.values()]))
-        unforeseen = UNFORESEEN**2 * np.nanvar(medians, axis=0)
-        day = echoes / 2 + level + np.where(family.is_carrier(), drift**2, unforeseen)
-        shown = np.isfinite(np.vstack(values)).mean(axis=0) >= MIN_SHOWN
-        spreads = Gallery(
-            (), medians[:0], medians[:0], np.where(shown, day, np.nan), packet, per_noise
-        )
-        gallery = spreads.joined(place_devices(devices, spreads))
-        return replace(
-            gallery, day=np.where(_worth_using(gallery, family, typical), gallery.day, np.nan)
-        )
+        day = _variance(echoes) / 2 + level + wander
+
+        error, shown = day + packet + noise, np.isfinite(np.vstack(values)).mean(axis=0)
+        strays = np.mean(np.vstack([scatter, echoes]) ** 2 > OUTLIER**2 * error, axis=0)
+        # The carriers share one true spread, so their errors alone rank them, even for one device.
+        fleet[family.is_carrier()] = CARRIER_SPREAD**2
+        worth = np.nan_to_num(np.log1p(fleet / error)) * shown * (1 - strays) ** 2
+    day[(shown < MIN_SHOWN) | _repeats(family, worth)] = np.nan
+    return place_devices(devices, Gallery((), np.empty(0), np.empty(0), day, packet, per_noise))
 
 
 def place_devices(devices: Devices, spreads: Gallery) -> Gallery:
@@ -114,15 +116,11 @@ def _noise_effects(devices: Devices) -> tuple[np.ndarray, np.ndarray]:
     return _variance(np.vstack(scaled)), np.nanmean(np.square(biases), axis=0) / 2
 
 
-def _worth_using(gallery: Gallery, family: Family, noise: np.ndarray) -> np.ndarray:
-    """Of features that say the same thing, only those that say it best."""
-    error = gallery.day + gallery.packet + noise
-    spread = np.nanvar(gallery.centres, axis=0)
-    # The carriers share one true spread, so their errors alone rank them, even for one device.
-    spread[family.is_carrier()] = np.nanmedian(spread[family.is_carrier()]) + 1
-    worth = dict(zip(family.features, np.nan_to_num(np.log1p(spread / error)), strict=True))
-    dropped: set[str] = set()
+def _repeats(family: Family, worths: np.ndarray) -> np.ndarray:
+    """The features that say what others say better."""
+    worth = dict(zip(family.features, worths, strict=True))
+    dropped: list[str] = []
     for choice in (tuple((name,) for name in family.carriers), *family.choices):
         best = max(choice, key=lambda names: sum(worth[name] for name in names))
-        dropped.update(name for names in choice if names is not best for name in names)
-    return ~np.isin(family.features, list(dropped))
+        dropped += [name for names in choice if names is not best for name in names]
+    return np.isin(family.features, dropped)
