@@ -128,7 +128,7 @@ def assert_snapshots(found, rows, classes, names):
         np.testing.assert_array_equal(recording.read(7, 1234), expected.ravel()[7:1241])
 
 
-@pytest.mark.parametrize("version", ["5", "7.3"])
+@pytest.mark.parametrize("version", ["5", "7.3", "7.3 compressed"])
 @pytest.mark.parametrize("one_hot", [False, True])
 def test_ewine(version, one_hot, tmp_path):
     rows, classes = snapshots(60, 500), np.random.default_rng(0).integers(0, 3, 60)
@@ -137,7 +137,8 @@ def test_ewine(version, one_hot, tmp_path):
     if version == "5":
         scipy.io.savemat(tmp_path / "set.mat", arrays)
     else:
-        write_hdf5(tmp_path / "set.mat", 512, **{key: value.T for key, value in arrays.items()})
+        transposed = {key: value.T for key, value in arrays.items()}
+        write_hdf5(tmp_path / "set.mat", 512, "gzip" if version != "7.3" else None, **transposed)
     assert_snapshots(find_labelled(tmp_path / "set.mat"), rows, classes, "012")
 
 
@@ -191,7 +192,9 @@ def test_repeated_snapshots_count_once_and_disputed_ones_not_at_all(tmp_path):
 
 
 def test_a_file_is_opened_for_a_batch_of_snapshots_and_not_for_each(tmp_path, monkeypatch):
-    path = write_hdf5(tmp_path / "x.h5", X=snapshots(20_000, 32), y=np.arange(20_000) % 2)
+    path = write_hdf5(
+        tmp_path / "x.h5", None, "lzf", X=snapshots(20_000, 32), y=np.arange(20_000) % 2
+    )
     opens, open_file = [], h5py.File
     monkeypatch.setattr(h5py, "File", lambda *a: opens.append(a) or open_file(*a))
     found = find_labelled(path, rate=1e6)

@@ -1,5 +1,6 @@
 """GNU Radio's file-meta format: a header before each run of samples, or all in FILE.hdr."""
 
+import logging
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import RfclassError
+from ..text import printable
 from .facts import Facts
 from .names import type_in_name
 from .raw import evidence_for, recording_of, whole_samples
@@ -15,11 +17,14 @@ from .recording import Capture, Recording
 from .sample_types import SampleType
 from .sources import Extent, FileSource
 
+log = logging.getLogger(__name__)
+
 ORIGIN = "the GNU Radio header"
 SUFFIX = ".hdr"
 FIXED_SIZE = 149  # the part of a header before the extra keys
 MAX_HEADER_BYTES = 1 << 20
 SAMPLE_TYPES = {0: "ci8", 1: "ci16", 2: "ci32", 5: "cf32", 6: "cf64"}  # by gr_file_types
+MIN_TIME_AGREEMENT = 0.9  # stamps may show more time than the samples fill, but not less
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 UNIX_TIMES = range(10**9, 10**10)  # other times count from when the radio was switched on
 
@@ -72,6 +77,8 @@ def open_gnuradio(path: Path, header_path: Path, name: str, given: Facts) -> Rec
     count = last.start + whole_samples(name, end - last.position, source.frame_size)
     source = replace(source, extents=tuple(extents if attached else extents[:1]))
     recording = recording_of(source, name, count, evidence, "GNU Radio file-meta")
+    if headers[-1].samples_since(first) < MIN_TIME_AGREEMENT * last.start:
+        log.warning("%s: its time stamps contradict its rate; check the rate", printable(name))
     return replace(recording, captures=tuple(_captures(headers, extents, recording.captures[0])))
 
 
@@ -97,7 +104,7 @@ def _captures(headers: list[Header], extents: list[Extent], current: Capture) ->
         before, header, start = headers[index - 1], headers[index], extents[index].start
         jump = round(header.samples_since(before)) - (start - extents[index - 1].start)
         retuned = header.frequency not in (None, before.frequency)
-        if jump or retuned:
+        if jump > 0 or retuned:
             if start > current.start:
                 yield current
             frequency = current.frequency

@@ -28,7 +28,7 @@ def contradiction(source: FileSource, sample_count: int) -> str | None:
     probes = _probes(source, sample_count)
     data = b"".join(probes)
     component = source.sample_type.component
-    if len(data) >= MIN_TEXT and is_text(data):
+    if len(data) >= MIN_TEXT and is_text(probes[0]):
         return TEXT
     if len(data) < MIN_VALUES * component.itemsize:
         return None
@@ -55,8 +55,10 @@ def head_of(path: Path) -> bytes:
 
 def is_text(data: bytes) -> bool:
     """Such as notes, a download's error page or a Git LFS pointer."""
+    if b"\0" in data or b"\n" not in data:
+        return False
     text = "".join(data.decode(errors="replace").split())
-    return b"\n" in data and text.isprintable() and text.count("\ufffd") <= len(data) // 50
+    return text.isprintable() and text.count("\ufffd") <= len(data) // 50
 
 
 def _probes(source: FileSource, sample_count: int) -> list[bytes]:

@@ -132,10 +132,18 @@ def _hdf5_arrays(path: Path) -> list[StoredArray]:
         # Virtual and external datasets would read other files than the one named.
         if isinstance(item, h5py.Dataset) and not (item.is_virtual or item.external):
             shape = tuple(item.shape or ())[:: -1 if matlab else 1]
-            arrays.append(StoredArray(path, container, key, shape, item.dtype, None, matlab))
+            arrays.append(
+                StoredArray(path, container, key, shape, item.dtype, _position(item), matlab)
+            )
         return len(arrays) > MAX_ARRAYS or None
 
     with h5py.File(path, "r") as file:
         if file.visititems(visit):
             raise RfclassError(f"it holds over {MAX_ARRAYS} arrays; stack them into one")
     return arrays
+
+
+def _position(dataset: Any) -> int | None:
+    """Where a plain dataset lies. Mapped, its scattered rows are read without those between."""
+    plain = dataset.dtype.kind in "fiuc" and dataset.id.get_storage_size() == dataset.nbytes
+    return dataset.id.get_offset() if plain and dataset.size and dataset.shape else None
