@@ -68,9 +68,11 @@ def test_options_fill_in_only_what_a_row_leaves_empty(folder):
         ("1000000", '"2,048 MS/s"', "line 2: .*can mean two things"),
         ("868100000", "868.100", "line 2: .*too low for Hz"),
         ("2500", "3501", "line 3: .*don't fit its 5000 samples"),
+        ("1500,x", '1500,"x', "never closed"),
+        ("sub/a", "~nobody_at_all/a", "line 2: .*no such file"),
         ("2500", "0.5", "line 3: .*whole number"),
-        ("rate,", "rate (MHz),", "column 'rate \\(MHz\\)'"),
-        ("start,", "start (s),", "column 'start \\(s\\)'"),
+        ("rate,", "rate (MHz),", "rate column is in mhz"),
+        ("start,", "start (s),", "start column is in s"),
     ],
 )
 def test_a_refusal_names_the_line_and_the_cause(old, new, cause, folder):

@@ -213,6 +213,7 @@ TONES = np.exp(0.05j * np.arange(4000)).reshape(8, 500)
         ({"a": TONES, "b": TONES}, "several arrays"),
         ({"x": TONES, "label": np.arange(7)}, "one label to each of the 8"),
         ({"x": TONES, "label": np.full(8, np.nan)}, "one label to each of the 8"),
+        ({"x": snapshots(5000, 16), "y": np.arange(5000)}, "over 4096 values"),
         ({"x": TONES.real.ravel()}, "no array of IQ"),
     ],
 )

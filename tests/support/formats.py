@@ -163,6 +163,12 @@ def _mat(folder, samples):
     return folder / "signal.mat"
 
 
+def _hdf5(folder, samples):
+    with h5py.File(write_hdf5(folder / "signal.h5", None, "gzip", iq=samples), "a") as file:
+        file.attrs["sample_rate"], file["iq"].attrs["center_freq"] = RATE, FREQUENCY
+    return folder / "signal.h5"
+
+
 def _mat73(folder, samples):
     compound = samples.view([("real", "<f4"), ("imag", "<f4")])
     return write_hdf5(folder / f"{STEM}.mat", 512, iq=compound[None])
@@ -207,5 +213,5 @@ WRITERS = {
     "npz": _npz,
     "MAT": _mat,
     "MAT 7.3": _mat73,
-    "HDF5": lambda folder, x: write_hdf5(folder / f"{STEM}.h5", None, "gzip", iq=x),
+    "HDF5": _hdf5,
 }

@@ -50,6 +50,11 @@ def open_recording(
         return open_one(name, Facts.given(rate, frequency, format, channel))
 
 
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """Path.expanduser would raise on a file named ~backup."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 @contextmanager
 def blaming(name: object) -> Iterator[None]:
     """Put the file's name before the cause of any refusal."""
@@ -74,7 +79,7 @@ def open_all(name: str, given: Facts) -> list[Recording]:
     """The recordings in a file: one, unless it is an archive."""
     if name == STANDARD_INPUT:
         return [open_pipe(None, name, given)]
-    path = _existing(Path(name).expanduser().absolute())
+    path = _existing(user_path(name).absolute())
     if not path.is_file():
         return [open_pipe(path, name, given)]
     if not path.stat().st_size:

@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from ..arrays import Samples
 from .datasets.finding import Survey, survey
 from .datasets.labelled import Labelled, natural_key
+from .opening import user_path
 from .plausibility import probe_starts
 from .recording import Recording
 
@@ -25,7 +25,7 @@ Summary = dict[str, Any]
 def summarise_path(path: str, **known: Any) -> Summary:
     """Of a folder, a manifest or one recording. `known` are `open_recording`'s options."""
     found = survey(path, **known)
-    if Path(path).expanduser().is_dir() or len(found.tree.recordings) != 1:
+    if user_path(path).is_dir() or len(found.tree.recordings) != 1:
         return _summarise_set(path, found)
     _, recording = found.tree.recordings[0]
     return {**_summarise_recording(recording), "labels": _summarise_labels(found.labelled)}

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...errors import RfclassError
 from ...text import printable
 from ..facts import Facts
-from ..opening import blaming, open_all
+from ..opening import blaming, open_all, user_path
 from ..recording import Recording
 from . import manifest
 from .duplicates import without_duplicates
@@ -60,7 +60,7 @@ def survey(
     format: str | None = None,
     channel: int | None = None,
 ) -> Survey:
-    root = Path(path).expanduser()
+    root = user_path(path)
     with blaming(path):
         given = Facts.given(rate, frequency, format, channel)
     if listing := manifest.manifest_at(root):

@@ -11,7 +11,7 @@ from ...errors import RfclassError
 from ...text import printable
 from ..facts import Facts
 from ..layouts import GROUP_FOLDERS
-from ..opening import blaming, open_one
+from ..opening import blaming, open_one, user_path
 from ..quantities import quantity, whole_number
 from ..recording import Recording
 from ..sample_types import SampleType
@@ -37,7 +37,7 @@ SYNONYMS = {
 MIN_BARE = {"rate": 32e3, "frequency": 1e6}  # 2.048 and 868.100 were meant as millions
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 _BASE_UNIT = re.compile(r"[\s_]*[(\[]?(?<![kmg])(?:hz|sps|s/s)[)\]]?$|\s*[(\[]samples[)\]]$")
-_OTHER_UNIT = re.compile(r"[\s_(\[]+(?:[kmg](?:hz|sps|s/s)|[mu]?s|sec|seconds)[)\]]?$", re.I)
+_OTHER_UNIT = re.compile(r"(\w+?)([kmg](?:hz|sps|ss)|[mu]?s|sec|seconds)")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:([,.'\u2019\s])\d{3})(?:\2\d{3})*)(?!\2)(?:[.,](\d+))?")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}\s*[a-df-z]", re.I)  # such as 2,048 MHz
 
@@ -54,15 +54,13 @@ def read_manifest(path: Path, given: Facts) -> list[Labelled]:
     open_once = cache(open_one)
     items, unused = [], set()
     with blaming(path):
-        for row in read_table(path, _checked_column, {"path", "label"}):
-            unused |= row.cells.keys() - {*COLUMNS, *GROUP_COLUMNS}
+        for row in read_table(path, _column, {"path", "label"}):
+            unused |= _unused_columns(row)
             with blaming(f"line {row.line}"):
                 file, label = _file(path.parent, _required(row, "path")), _required(row, "label")
                 with blaming(file):
                     recording = _stretch(open_once(str(file), _facts(row, given)), row)
-            groups = {
-                name: normal_label(row.cells[name]) for name in GROUP_COLUMNS if name in row.cells
-            }
+            groups = {k: normal_label(v) for k, v in row.cells.items() if k in GROUP_COLUMNS}
             items.append(Labelled(recording, normal_label(label), groups))
         if not items:
             raise RfclassError("it lists no recordings; add a line for each")
@@ -76,12 +74,13 @@ def _column(heading: str) -> str:
     return SYNONYMS.get(name, name)
 
 
-def _checked_column(heading: str) -> str:
+def _unused_columns(row: Row) -> set[str]:
     """Passing over "rate (MHz)" or "start_s" would read the wrong samples, or at the wrong rate."""
-    quantity_name = _column(_OTHER_UNIT.sub("", heading))
-    if quantity_name in COLUMNS and _column(heading) not in COLUMNS:
-        raise RfclassError(f"the column {heading!r} has its own unit; use Hz, or samples")
-    return _column(heading)
+    unused = row.cells.keys() - {*COLUMNS, *GROUP_COLUMNS}
+    for match in filter(None, map(_OTHER_UNIT.fullmatch, unused)):
+        if (column := _column(match[1])) in ("rate", "frequency", "start", "count"):
+            raise RfclassError(f"the {column} column is in {match[2]}; use Hz, or samples")
+    return unused
 
 
 def _required(row: Row, column: str) -> str:
@@ -94,7 +93,7 @@ def _required(row: Row, column: str) -> str:
 def _file(folder: Path, cell: str) -> Path:
     """Windows turns the slashes, and macOS takes accents apart."""
     spellings = (unicodedata.normalize(form, cell.replace("\\", "/")) for form in ("NFC", "NFD"))
-    candidates = [folder / Path(spelling).expanduser() for spelling in (*spellings, cell)]
+    candidates = [folder / user_path(spelling) for spelling in (*spellings, cell)]
     return next((path for path in candidates if path.exists()), candidates[0]).absolute()
 
 

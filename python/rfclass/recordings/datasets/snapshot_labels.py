@@ -12,6 +12,8 @@ from ..stacks.source import ArraySource
 from ..stacks.stored import StoredArray
 from .labelled import Labelled, normal_label
 
+MAX_LABELS = 4096  # as many as a model can have
+
 
 def labelled_snapshots(recording: Recording, groups: dict[str, str]) -> Iterator[Labelled]:
     """One recording for each label, if the file labels its snapshots."""
@@ -22,6 +24,8 @@ def labelled_snapshots(recording: Recording, groups: dict[str, str]) -> Iterator
     if labels is None:
         return
     values, classes = np.unique(_label_values(labels, len(source.rows)), return_inverse=True)
+    if len(values) > MAX_LABELS:
+        raise RfclassError(f"{labels.key} has over {MAX_LABELS} values; label with classes")
     order = np.argsort(classes, kind="stable")
     for value, rows in zip(values, np.split(order, np.cumsum(np.bincount(classes))), strict=False):
         label = _label_text(value)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -33,6 +34,7 @@ def read_table(path: Path, column_of: Callable[[str], str], required: set[str]) 
                 columns = [column_of(_cleaned(cell)) for cell in cells]
                 if required <= set(columns):
                     _check_distinct(columns)
+                    _check_quotes(text, delimiter)
                     rows = (_row(reader.line_num, columns, cells) for cells in reader)
                     yield from (row for row in rows if row and not _is_header(row, column_of))
                     return
@@ -66,17 +68,22 @@ def _check_distinct(columns: list[str]) -> None:
         seen.add(column)
 
 
+def _check_quotes(text: str, delimiter: str) -> None:
+    """A quote that is never closed would swallow every line after it, and so the line added."""
+    stream = io.StringIO(text + "\nend", newline="")
+    (last,) = deque(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), maxlen=1)
+    if last != ["end"]:
+        raise RfclassError(f"the quote before {last[-1][:20]!r} is never closed; close it")
+
+
 def _row(line: int, columns: list[str], raw_cells: list[str]) -> Row | None:
     cells = [_cleaned(cell) for cell in raw_cells]
     if not any(cells) or (cells[0].startswith("#") and not any(cells[1:])):
         return None
     if any(cells[len(columns) :]):
-        raise RfclassError(
-            f"line {line} has more cells than the header; quote any that hold commas"
-        )
-    return Row(
-        line, {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}
-    )
+        raise RfclassError(f"line {line} has more cells than the header; quote those with commas")
+    named = zip(columns, cells, strict=False)
+    return Row(line, {name: cell for name, cell in named if name and cell})
 
 
 def _is_header(row: Row, column_of: Callable[[str], str]) -> bool:

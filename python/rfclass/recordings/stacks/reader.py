@@ -33,8 +33,7 @@ def open_array(path: Path, name: str, given: Facts) -> Recording:
     rows = 1 if layout.row_axis is None else array.shape[layout.row_axis]
     if rows > MAX_SNAPSHOTS:
         raise RfclassError(f"it holds over {MAX_SNAPSHOTS} snapshots; split it")
-    stated = Facts("a variable", _scalar(arrays, RATE_KEYS), _scalar(arrays, FREQUENCY_KEYS))
-    evidence = evidence_for(path, given, stated)
+    evidence = evidence_for(path, given, _stated(arrays, array))
     evidence.stated.append(PUBLISHED.get((array.key.lower(), array.shape[-1]), Facts()))
     evidence.channel(1)
     shape = " x ".join(map(str, array.shape))
@@ -81,11 +80,8 @@ def _layout(array: StoredArray, arrays: Arrays) -> Layout | None:
     if array.is_complex:
         return _arranged(array, axes, Layout(0, 0), arrays)
     if HALVED_SETS.get(array.key.lower()) in arrays and len(shape) == 2 and shape[1] > 2:
-        return (
-            None
-            if shape[1] % 2 or _is_interleaved(array)
-            else Layout(shape[1] // 2, 1, 0, "halves")
-        )
+        halved = shape[1] % 2 == 0 and not _is_interleaved(array)
+        return Layout(shape[1] // 2, 1, 0, "halves") if halved else None
     pairs = [axis for axis in axes if shape[axis] == 2]
     if not pairs:
         return None
@@ -116,12 +112,16 @@ def _arranged(array: StoredArray, axes: list[int], base: Layout, arrays: Arrays)
     return replace(base, length=length, time_axis=time_axis, row_axis=row_axis)
 
 
-def _scalar(arrays: Arrays, keys: tuple[str, ...]) -> float | None:
-    for array in filter(None, map(arrays.get, keys)):
-        if array.size == 1 and array.dtype.kind in "fiu":
-            value = float(array.load().item())
-            return value if np.isfinite(value) else None
-    return None
+def _stated(arrays: Arrays, samples: StoredArray) -> Facts:
+    numbers = dict(samples.attributes)
+    for key in (*RATE_KEYS, *FREQUENCY_KEYS):
+        if (array := arrays.get(key)) and array.size == 1 and array.dtype.kind in "fiu":
+            numbers[key] = float(array.load().item())
+    rate, frequency = (
+        next((numbers[key] for key in keys if np.isfinite(numbers.get(key, np.nan))), None)
+        for keys in (RATE_KEYS, FREQUENCY_KEYS)
+    )
+    return Facts("a number in the file", rate, frequency)
 
 
 def label_array(arrays: Arrays, samples: StoredArray) -> StoredArray | None:

@@ -2,9 +2,9 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -31,6 +31,7 @@ class StoredArray:
     dtype: np.dtype
     position: int | None = None  # of its first byte, if it lies in one plain piece
     column_major: bool = False
+    attributes: Mapping[str, float] = field(default_factory=dict)  # HDF5's, with its file's
 
     @property
     def size(self) -> int:
@@ -124,17 +125,12 @@ def _variables(path: Path, modified: int) -> dict[str, np.ndarray]:
 def _hdf5_arrays(path: Path) -> list[StoredArray]:
     import h5py
 
-    matlab = path.suffix.lower() == ".mat"
-    container: Container = "MAT 7.3" if matlab else "HDF5"
     arrays: list[StoredArray] = []
 
     def visit(key: str, item: Any) -> bool | None:
         # Virtual and external datasets would read other files than the one named.
         if isinstance(item, h5py.Dataset) and not (item.is_virtual or item.external):
-            shape = tuple(item.shape or ())[:: -1 if matlab else 1]
-            arrays.append(
-                StoredArray(path, container, key, shape, item.dtype, _position(item), matlab)
-            )
+            arrays.append(_hdf5_array(path, key, item))
         return len(arrays) > MAX_ARRAYS or None
 
     with h5py.File(path, "r") as file:
@@ -143,7 +139,17 @@ def _hdf5_arrays(path: Path) -> list[StoredArray]:
     return arrays
 
 
-def _position(dataset: Any) -> int | None:
-    """Where a plain dataset lies. Mapped, its scattered rows are read without those between."""
+def _hdf5_array(path: Path, key: str, dataset: Any) -> StoredArray:
+    matlab = path.suffix.lower() == ".mat"
+    shape = tuple(dataset.shape or ())[:: -1 if matlab else 1]
+    # Mapped, the scattered rows of a plain dataset are read without those between them.
     plain = dataset.dtype.kind in "fiuc" and dataset.id.get_storage_size() == dataset.nbytes
-    return dataset.id.get_offset() if plain and dataset.size and dataset.shape else None
+    position = dataset.id.get_offset() if plain and shape and dataset.size else None
+    numbers = {**_numeric_attributes(dataset.file), **_numeric_attributes(dataset)}
+    container: Container = "MAT 7.3" if matlab else "HDF5"
+    return StoredArray(path, container, key, shape, dataset.dtype, position, matlab, numbers)
+
+
+def _numeric_attributes(item: Any) -> dict[str, float]:
+    values = {key.lower(): np.asarray(value) for key, value in item.attrs.items()}
+    return {k: float(v.item()) for k, v in values.items() if v.size == 1 and v.dtype.kind in "fiu"}
