@@ -5,10 +5,9 @@
 #include <atomic>
 #include <cmath>
 #include <mutex>
-#include <system_error>
-#include <thread>
 
 #include "buffer.h"
+#include "crew.h"
 #include "method.h"
 
 #if defined(__SSE2__)
@@ -105,6 +104,7 @@ struct Engine::State {
     const EngineOptions options;
     std::mutex turn;
     std::vector<Buffer<char>> scratch;  // for each thread; kept from call to call
+    Crew crew;
 };
 
 Engine::Engine(const FilterNetwork& network, const EngineOptions& options)
@@ -133,8 +133,6 @@ int Engine::tile() const {
     return run * std::max<int>(1, runs);
 }
 
-// Threads last for one call. Starting one costs a tenth of a pass, and with none waiting between
-// calls they take no core from GNU Radio and a fork() loses nothing.
 void Engine::run(const std::complex<float>* samples, int64_t sample_count, int16_t* best,
                  float* scores) {
     State& state = *state_;
@@ -151,18 +149,8 @@ void Engine::run(const std::complex<float>* samples, int64_t sample_count, int16
     while (state.scratch.size() < threads)
         state.scratch.emplace_back(state.method->scratch_bytes());
     std::atomic<int64_t> next_pass{0};
-    const auto work = [&](size_t thread) {
-        state.work(job, next_pass, state.scratch[thread].data());
-    };
-    std::vector<std::thread> helpers;
-    helpers.reserve(threads - 1);
-    try {
-        for (size_t thread = 1; thread < threads; ++thread) helpers.emplace_back(work, thread);
-    } catch (const std::system_error&) {
-        // The system allows no more threads; those that run will take every pass.
-    }
-    work(0);
-    for (std::thread& helper : helpers) helper.join();
+    state.crew.run(threads - 1,
+                   [&](size_t seat) { state.work(job, next_pass, state.scratch[seat].data()); });
 }
 
 }  // namespace gr::rfclass

@@ -1,5 +1,7 @@
 """The native engine against the model file's own TorchScript, on every instruction set."""
 
+import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -133,6 +135,20 @@ def test_callers_on_several_threads_get_their_own_results(cvnn):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(engine.scores, streams))
     assert np.array_equal(together, [engine.scores(stream) for stream in streams])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_an_engine_with_threads_works_and_closes_after_a_fork(cvnn):
+    engines, samples = [open_engine(cvnn, Options(threads=2))], noise(20_000)
+    expected = engines[0].classify(samples)
+
+    def in_child():
+        sys.exit(not np.array_equal(engines.pop().classify(samples), expected))
+
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_a_model_with_no_folded_form_is_folded_when_opened(cvnn):
