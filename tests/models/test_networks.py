@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -42,9 +44,13 @@ def test_the_ewine_network_has_the_size_of_its_table_and_ignores_level():
     assert network(torch.zeros(1, 2, 500)).isfinite().all()
 
 
-@given(*[st.integers(1, 4)] * 5)
-def test_complex_filters_agree_with_torchs_complex_convolution(ins, outs, taps, stride, dilation):
-    filters, signal = ComplexFilters(ins, outs, taps), torch.randn(2, ins, 30, dtype=torch.cfloat)
+@pytest.mark.parametrize(("length", "dilation"), [(21, 1), (21, 3), (70, 1), (71, 1), (72, 1)])
+@given(
+    ins=st.integers(1, 3), outs=st.integers(1, 3), taps=st.integers(1, 7), stride=st.integers(1, 4)
+)
+def test_complex_filters_agree_with_torchs_own(length, dilation, ins, outs, taps, stride):
+    filters = ComplexFilters(ins, outs, taps)
+    signal = torch.randn(2, ins, length, dtype=torch.cfloat)
     expected = torch.nn.functional.conv1d(signal, filters.taps(), None, stride, 0, dilation)
     found = filters(torch.cat((signal.real, signal.imag), 1), stride, dilation)
     torch.testing.assert_close(torch.complex(*found.chunk(2, 1)), expected)
@@ -61,6 +67,19 @@ def test_complex_batch_norm_makes_a_skewed_signal_circular_with_unit_power():
     np.testing.assert_allclose((z * z.conj()).mean((0, 2)), 1, atol=1e-3)
     np.testing.assert_allclose((z * z).mean((0, 2)), 0, atol=1e-3)
     torch.testing.assert_close(norm.eval()(signal), output, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("architecture", PAPER_ARCHITECTURES)
+def test_folding_batch_norm_changes_neither_scores_nor_gradients(architecture):
+    folded, windows = PaperNetwork(Variant(architecture), 3), torch.randn(40, 2, 100) + 0.5
+    plain = copy.deepcopy(folded)
+    assert folded.first.folds_in_training
+    plain.first.folds_in_training = False
+    for network in (folded, plain):
+        network(windows)[::2, 0].mean().backward()
+    for ours, theirs in zip(folded.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(folded.eval()(windows), plain.eval()(windows), atol=1e-3, rtol=0)
 
 
 @given(st.sampled_from(PAPER_ARCHITECTURES), st.integers(82, 130), st.integers(1, 20))

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 from .variants import BOTH, Kept
 
+FFT_FROM_FILTER_LENGTHS = 6  # on a shorter signal, direct convolution is as fast
+
 
 class ComplexFilters(nn.Module):
     """A bank of complex FIR filters W = A + iB, with no bias."""
@@ -19,6 +21,7 @@ class ComplexFilters(nn.Module):
     def __init__(self, inputs: int, outputs: int, length: int, kept: Kept = BOTH) -> None:
         super().__init__()
         self.register_buffer("kept", torch.tensor(kept).view(2, 1, 1, 1), persistent=False)
+        self.fft_from = FFT_FROM_FILTER_LENGTHS * length
         bound = 1 / math.sqrt(2 * inputs * length)
         initial = torch.empty(2, outputs, inputs, length).uniform_(-bound, bound)
         self.weight = nn.Parameter(initial * self.kept)
@@ -34,7 +37,11 @@ class ComplexFilters(nn.Module):
         return torch.cat((torch.cat((real, -imaginary), 1), torch.cat((imaginary, real), 1)))
 
     def forward(self, signal: Tensor, stride: int = 1, dilation: int = 1) -> Tensor:
-        return nn.functional.conv1d(signal, self.real_weight(), None, stride, 0, dilation)
+        if dilation == 1 and stride > 1 and signal.shape[-1] >= self.fft_from:
+            real, imaginary = signal.chunk(2, 1)
+            filtered = _strided_by_fft(torch.complex(real, imaginary), self.taps(), stride)
+            return torch.cat((filtered.real, filtered.imag), 1)
+        return torch.conv1d(signal, self.real_weight(), None, stride, 0, dilation)
 
 
 class ComplexBatchNorm(nn.Module):
@@ -86,6 +93,25 @@ class ComplexBatchNorm(nn.Module):
         kept = torch.outer(self.kept, self.kept)
         matrix = (self.weight @ _inverse_root(covariance * kept, self.eps)) * kept
         return matrix, (self.bias - (matrix @ mean.unsqueeze(-1)).squeeze(-1)) * self.kept
+
+
+def _strided_by_fft(signal: Tensor, taps: Tensor, stride: int) -> Tensor:
+    """Complex conv1d. Each phase of the stride becomes a channel, and each bin a matrix product."""
+    count = (signal.shape[-1] - taps.shape[-1]) // stride + 1
+    reach = (taps.shape[-1] + stride - 1) // stride
+    bins = count + reach - 1
+    spectra = torch.fft.fft(_by_phase(signal, bins, stride), dim=0).contiguous()
+    # So few taps are transformed faster by a product than by a padded FFT.
+    transform = torch.fft.ifft(torch.eye(bins, reach, device=signal.device), dim=0, norm="forward")
+    responses = transform @ _by_phase(taps, reach, stride).transpose(1, 2).flatten(1)
+    products = spectra @ responses.view(bins, -1, len(taps))
+    return torch.fft.ifft(products, dim=0)[:count].permute(1, 2, 0)
+
+
+def _by_phase(values: Tensor, steps: int, stride: int) -> Tensor:
+    """[rows, channels, time] -> [steps, rows, channels * stride], cut or padded to fit."""
+    fitted = nn.functional.pad(values, (0, steps * stride - values.shape[-1]))
+    return fitted.unflatten(2, (steps, stride)).permute(2, 0, 1, 3).flatten(2)
 
 
 def _inverse_root(covariance: Tensor, eps: float) -> Tensor:

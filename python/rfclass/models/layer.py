@@ -22,6 +22,9 @@ class RealFilters(nn.Conv1d):
     def real_weight(self) -> Tensor:
         return self.weight
 
+    def forward(self, signal: Tensor, stride: int = 1, dilation: int = 1) -> Tensor:
+        return torch.conv1d(signal, self.weight, None, stride, 0, dilation)
+
 
 class RealBatchNorm(nn.BatchNorm1d):
     """Torch's batch norm, with ComplexBatchNorm's two ways to get it as an affine map."""
@@ -64,9 +67,9 @@ class Layer(nn.Module):
         return self.norm.settled()
 
     def forward(self, signal: Tensor, stride: int, dilation: int) -> Tensor:
-        weight = self.filters.real_weight()
         if self.training and (dilation > 1 or not self.folds_in_training):
-            return self.norm(torch.conv1d(signal, weight, None, stride, 0, dilation)).relu_()
+            return self.norm(self.filters(signal, stride, dilation)).relu_()
+        weight = self.filters.real_weight()
         rows = weight.flatten(1).unflatten(0, (self.parts, -1)).transpose(0, 1)
         if self.training:
             matrix, offset = self._adapt(rows, signal.unfold(2, weight.shape[2], stride))

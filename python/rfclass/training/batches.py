@@ -27,7 +27,9 @@ class Crops:
         for target, windows in enumerate(classes):
             self._targets[offset:][windows.starts] = target
             offset += len(windows.samples)
-        block, phase = np.nonzero((self._targets.reshape(-1, size, step) != NO_WINDOW).any(1))
+        owners = self._targets.reshape(-1, size, step).max(1)
+        block, phase = np.nonzero(owners != NO_WINDOW)
+        self._crops_a_class = np.unique(owners[block, phase], return_counts=True)[1]
         self._starts = block * span + phase
         self._window_offsets = np.arange(0, span, step)
         self._sample_offsets = np.arange(span - step + classes[0].length)
@@ -47,7 +49,9 @@ class Crops:
     def shuffled(
         self, batches: int, random: np.random.Generator, random_phase: bool
     ) -> Iterator[tuple[Tensor, Tensor]]:
-        for starts in np.array_split(random.permutation(self._starts), batches):
+        """Each batch has its share of every class, which steadies the scores' batch norm."""
+        places = [(random.permutation(n) + random.random(n)) / n for n in self._crops_a_class]
+        for starts in np.array_split(self._starts[np.concatenate(places).argsort()], batches):
             yield self._batch(starts, random.random(len(starts)) * random_phase)
 
     def _batch(self, starts: Indices, turns: np.ndarray) -> tuple[Tensor, Tensor]:

@@ -29,6 +29,7 @@ def dask_client(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
     except ImportError as error:
         raise RfclassError("Dask is not installed; pip install 'gr-rfclass[study]'") from error
 
+    logging.getLogger("distributed").setLevel(logging.ERROR)
     with ExitStack() as stack:
         cluster = scheduler or stack.enter_context(
             LocalCluster(

@@ -1,14 +1,16 @@
 """Where torch trains."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 
 from ..errors import RfclassError
 
-BIG_BLOCK_BYTES = 30 << 20  # glibc learns from blocks of up to 32 MiB
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+MALLOPT_SETTINGS = {M_TRIM_THRESHOLD: 256 << 20, M_MMAP_THRESHOLD: 32 << 20}
 
 
 def check_device(device: str) -> None:
@@ -29,8 +31,10 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 def keep_freed_memory() -> None:
-    """Once glibc has freed a big block it keeps smaller ones for reuse: see mallopt(3).
+    """Have glibc reuse one batch's memory for the next, rather than hand it back each time.
 
-    Otherwise each batch's tensors are fresh pages, whose faults take a quarter of the time.
+    The page faults otherwise take a quarter of the time, and nearly half on a Dask worker.
     """
-    np.empty(BIG_BLOCK_BYTES, np.uint8)
+    if platform.libc_ver()[0] == "glibc":
+        for parameter, size in MALLOPT_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(parameter, size)

@@ -1,9 +1,7 @@
 """The training loop of every window network, for `train` and `study` alike."""
 
-import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -16,30 +14,14 @@ from ..models.paper import PaperNetwork
 from .batches import NO_WINDOW, Crops
 from .config import TrainConfig
 from .devices import keep_freed_memory
+from .recipe import recipe_for
 from .windows import Windows
 
-CROP_WINDOWS = 16  # more share more work, but make a batch less varied
+CROPS_A_BATCH = 25  # fewer and longer ones share more work, but make a batch less varied
 SCORING_CROP_WINDOWS = 23  # nine of these cover a partition's 200 test windows
 SCORING_BATCH = 1024
-WARM_UP = 0.15  # of the steps
-# Scores are averages of batch norm's outputs, so only its gains can make the network sure.
-NORM_RATE_FACTOR = 10
 
 _seeding = threading.Lock()  # torch has one generator, and a Dask worker may have many threads
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Adam, for at least `epochs` passes and at least `steps` batches."""
-
-    epochs: int
-    steps: int
-    batch_size: int
-    learning_rate: float
-
-
-PAPER_RECIPE = Recipe(epochs=2, steps=500, batch_size=512, learning_rate=0.005)
-EWINE_RECIPE = Recipe(epochs=10, steps=60, batch_size=1024, learning_rate=1e-4)
 
 
 def fit_network(
@@ -52,12 +34,11 @@ def fit_network(
     with _seeding:
         torch.manual_seed(config.seed)
         network = build_network(card).to(config.device)
-    recipe = PAPER_RECIPE if isinstance(network, PaperNetwork) else EWINE_RECIPE
-    crops = _crops(network, classes, CROP_WINDOWS)
-    batches = crops.batches_for(config.batch_size or recipe.batch_size)
-    epochs = config.epochs or max(recipe.epochs, math.ceil(recipe.steps / batches))
-    rate = config.learning_rate or recipe.learning_rate
-    optimiser, schedule = _optimiser(network, rate, epochs * batches)
+    recipe = recipe_for(card.architecture, len(classes), config)
+    crops = _crops(network, classes, max(recipe.batch_size // CROPS_A_BATCH, 1))
+    batches = crops.batches_for(recipe.batch_size)
+    epochs = recipe.epochs_for(batches)
+    optimiser, schedule = recipe.optimiser(network, epochs * batches)
     balance = torch.tensor(1 / crops.counts, dtype=torch.float32, device=config.device)
     random = np.random.default_rng(config.seed)
     feed = (b for _ in range(epochs) for b in crops.shuffled(batches, random, config.random_phase))
@@ -73,7 +54,9 @@ def fit_network(
         schedule.step()
 
     if not all(values.isfinite().all() for values in network.state_dict().values()):
-        raise RfclassError(f"training diverged; give a --learning-rate below {rate:g}")
+        raise RfclassError(
+            f"training diverged; give a --learning-rate below {recipe.learning_rate:g}"
+        )
     return network.eval(), epochs
 
 
@@ -98,21 +81,3 @@ def _scores(network: nn.Module, iq: Tensor) -> Tensor:
     if isinstance(network, PaperNetwork):
         return network.stream(iq, network.total_stride)
     return network(iq)[:, None]
-
-
-def _optimiser(
-    network: nn.Module, rate: float, steps: int
-) -> tuple[torch.optim.Adam, torch.optim.lr_scheduler.LambdaLR]:
-    named = list(network.named_parameters())
-    groups = [
-        {"params": [p for name, p in named if ".norm." not in name], "lr": rate},
-        {"params": [p for name, p in named if ".norm." in name], "lr": rate * NORM_RATE_FACTOR},
-    ]
-    optimiser = torch.optim.Adam(groups, fused=True)
-
-    def factor(step: int) -> float:
-        if not isinstance(network, PaperNetwork):
-            return 1.0  # eWINE's recipe keeps its rate
-        return min((step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps), 1.0)
-
-    return optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, factor)

@@ -8,7 +8,7 @@ from ..config import PAPER_PARTITIONS, TrainConfig
 
 ABLATED_INPUTS = ("IQ", "RT")
 NO_ABLATION = "none"
-STUDY_EPOCHS = 6
+STUDY_EPOCHS = 12
 GRID = (
     *(Variant(network, name) for network in PAPER_ARCHITECTURES for name in INPUTS),
     *(Variant("cvnn", name, ablation) for name in ABLATED_INPUTS for ablation in ABLATIONS),

@@ -1,7 +1,7 @@
 """Run what is left of a study, and report all of it."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ...models.variants import Variant
@@ -10,7 +10,7 @@ from ..devices import check_device
 from ..labelled import evenly, find_training_set
 from ..outputs import PAGE, check_writable
 from ..progress import tracked
-from ..trainer import PAPER_RECIPE
+from ..recipe import recipe_for
 from .config import StudyConfig
 from .job import PROTOCOL, SHUFFLED, SHUFFLED_NOISE, Job, run_job
 from .report import write_study
@@ -60,10 +60,10 @@ def _run_the_rest(jobs: list[Job], store: Store, config: StudyConfig) -> None:
 
 def _settings(data: StudyData, config: StudyConfig) -> dict[str, object]:
     """All that a finished training depends on. More cells or splits may be added later."""
-    training, recipe = asdict(config.training), asdict(PAPER_RECIPE)
-    names = ("partitions", "transmissions", "split", "epochs", "seed", "random_phase")
+    names = ("partitions", "transmissions", "split", "seed", "random_phase")
+    recipe = recipe_for("cvnn", len(data.labels), config.training)
     return (
-        {name: training[name] for name in names}
-        | {name: training[name] or recipe[name] for name in ("batch_size", "learning_rate")}
+        {name: getattr(config.training, name) for name in names}
+        | {name: getattr(recipe, name) for name in ("epochs", "batch_size", "learning_rate")}
         | {"labels": list(data.labels), "signal": data.digest()}
     )
