@@ -69,6 +69,15 @@ def train(directory: str | Path, output: str | Path, **settings: Any) -> dict[st
     return train(Path(directory), Path(output), TrainConfig(**settings))
 
 
+def enroll(
+    directory: str | Path | None, model: str | Path, output: str | Path, **options: Any
+) -> Model:
+    """Add the devices in a folder a label to a fingerprint model, or drop those in `remove`."""
+    from .training.fingerprint import enroll
+
+    return enroll(Path(directory) if directory else None, Path(model), Path(output), **options)
+
+
 def _complex(samples: np.ndarray) -> np.ndarray:
     if not np.iscomplexobj(samples):
         raise RfclassError("the samples are real; join I and Q first, as in `i + 1j * q`")

@@ -10,17 +10,10 @@ from gnuradio.rfclass.pipeline.events import Event, Numbering
 from gnuradio.rfclass.pipeline.wire import Publisher, Subscriber
 
 from support.bursts import RATE, stream_of, tone
-from support.flowgraphs import chain_of
+from support.flowgraphs import chain_of, publishing
 
 ANY_PORT = "tcp://127.0.0.1:0"
 SENT = ["low", "high", "middle"]
-
-
-def publishing(samples, chain, sink, repeat=False):
-    flowgraph = gr.top_block()
-    flowgraph.connect(blocks.vector_source_c(samples, repeat), *chain)
-    flowgraph.msg_connect(chain[-1], "events", sink, "events")
-    return flowgraph
 
 
 def received(subscriber):

@@ -93,4 +93,4 @@ def test_the_conditioning_suits_the_signals(rng):
     assert chosen(loud).noise_like and chosen(loud).find_bursts
     assert not chosen(noise(100_000, rng)).find_bursts
     assert not chosen(keyed(rng)).noise_like and chosen(keyed(rng)).max_pause_s > 0.01
-    assert chosen(stream_of(["low"] * 3)[0]).max_pause_s < 0.002
+    assert chosen(stream_of(["low"] * 3)[0]).max_pause_s < 0.003

@@ -52,6 +52,14 @@ def test_neither_rate_nor_gain_changes_a_label_or_its_place(model, rate, gain):
     assert found[0].freq_lower_edge < 868e6 - 60e3 < found[0].freq_upper_edge
 
 
+def test_the_band_that_a_model_was_trained_on_is_picked_out_of_a_wider_stream(model):
+    trained = replace(model, card=replace(model.card, centre_frequency=433.92e6))
+    samples, _ = stream_of(SENT, rate=1e6)
+    found = rfclass.classify(samples * tone(-280e3, len(samples), 1e6), trained, 1e6, 434.2e6)
+    assert [event.label for event in found] == SENT
+    assert found[0].freq_lower_edge < 433.86e6 < found[0].freq_upper_edge
+
+
 def test_a_narrower_rate_is_refused(model):
     with pytest.raises(rfclass.RfclassError, match="trained at 250000 S/s"):
         Pipeline(model, Stream(200e3))

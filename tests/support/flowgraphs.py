@@ -25,6 +25,13 @@ def chain_of(name, model, rate, **options):
     return [slicer, rfclass.torchscript_classifier(model=model, sample_rate=rate, **options)]
 
 
+def publishing(samples, chain, sink, repeat=False):
+    flowgraph = gr.top_block()
+    flowgraph.connect(blocks.vector_source_c(samples, repeat), *chain)
+    flowgraph.msg_connect(chain[-1], "events", sink, "events")
+    return flowgraph
+
+
 @contextmanager
 def events_of(flowgraph, classifier):
     """Run the flowgraph; yields a function that waits for the next event of some kind."""

@@ -27,6 +27,8 @@ POLL_S = 0.05  # the longest that a thread stays out of the scheduler's reach
 STOP_S = 1.0
 BUFFER_BYTES = 1 << 20  # GNU Radio's usual 64 kB would mean a Python call every 4096 samples
 BATCH_S, LEAST_BATCH, MOST_BATCH = 0.1, 1 << 10, 1 << 19
+# The scheduler rests a source that gave nothing for 250 ms, so ours always gives one of these.
+PULSE = np.dtype(np.uint8)
 WORK_DONE, WORK_CALLED_PRODUCE = -1, -2
 
 # GNU Radio does not keep Python blocks alive, and crashes on one that has been collected.
@@ -57,17 +59,17 @@ class Bridge(gr.hier_block2):
             gr.io_signature.makev(len(sizes), len(sizes), sizes or [0]),
         )
         self.reader, self.backlog = reader, Backlog()
-        self.ports = list(ports) or [Port(np.uint8)]  # a source needs an output to be run at all
+        self.ports = list(ports)
         self.error: Exception | None = None  # what ended the run, if anything did
         self.concluded = threading.Event()
         self._intake = _Intake(self, name, np.dtype(input_type))
         self._outlet = _Outlet(self, name)
         self.connect(self, self._intake)
         # With these, each output may be left unconnected.
-        self._drains = [blocks.null_sink(port.dtype.itemsize) for port in self.ports]
+        self._drains = [blocks.null_sink(size) for size in [*sizes, PULSE.itemsize]]
         for index, drain in enumerate(self._drains):
             self.connect((self._outlet, index), drain)
-            if ports:
+            if index < len(ports):
                 self.connect((self._outlet, index), (self, index))
         IN_USE.add(self)
 
@@ -138,7 +140,7 @@ class _Intake(gr.sync_block):
 
 class _Outlet(gr.basic_block):
     def __init__(self, bridge: Bridge, name: str) -> None:
-        gr.basic_block.__init__(self, name, None, [port.dtype for port in bridge.ports])
+        gr.basic_block.__init__(self, name, None, [*(port.dtype for port in bridge.ports), PULSE])
         self._bridge, self._batch, self._concluded = bridge, LEAST_BATCH, bridge.concluded
         self.message_port_register_out(EVENTS)
         for index, port in enumerate(bridge.ports):
@@ -157,12 +159,13 @@ class _Outlet(gr.basic_block):
         concluded = self._concluded.is_set()
         if concluded and not any(port.ready for port in ports):
             return WORK_DONE
-        for index, (port, out) in enumerate(zip(ports, output_items, strict=True)):
+        for index, (port, out) in enumerate(zip(ports, output_items, strict=False)):
             skew = self.nitems_written(index) - port.sent  # a new buffer counts from 0 again
             count, tags = port.send(out, keep=0 if concluded else 1)
             for tag in tags:
                 self.add_item_tag(index, tag.offset + skew, tag.key, tag.value, tag.srcid)
             self.produce(index, count)
+        self.produce(len(ports), 1)
         return WORK_CALLED_PRODUCE
 
     def stop(self) -> bool:

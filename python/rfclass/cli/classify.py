@@ -15,6 +15,7 @@ def classify(
     rate: shared.Rate = None,
     freq: shared.Frequency = None,
     format: shared.Format = None,
+    channel: Annotated[int | None, typer.Option(min=0, help="Of a file with several.")] = None,
     json: shared.Json = False,
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Add the labels to each file's SigMF metadata.")
@@ -49,7 +50,7 @@ def classify(
         raise RfclassError("standard input can only be classified alone; save it to a file")
     all_done = classify_files(
         files,
-        {"rate": rate, "frequency": freq, "format": format},
+        {"rate": rate, "frequency": freq, "format": format, "channel": channel},
         shared.chosen_model(model, threshold, labels, window, stride),
         Options(engine, shared.thread_count(threads), device),
         Outputs(json, annotate, plot, windows),

@@ -9,13 +9,13 @@ from typing import Any
 
 from ..errors import RfclassError
 from ..models.file import Model
+from ..pipeline import event_text
 from ..pipeline.batch import Job, growing_npy
 from ..pipeline.events import Event
 from ..pipeline.labeller import Options
 from ..pipeline.offline import classify_recording
 from ..recordings import Annotation, Recording, add_annotations, check_annotatable, open_recording
 from ..text import printable
-from . import show
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def classify_files(
     scheduler: str | None,
 ) -> bool:
     """A file that is refused gets its line, and the others go on. True if none was."""
-    recordings, done, summary = [], 0, show.Summary()
+    recordings, done, summary = [], 0, event_text.Summary()
     for file in files:
         try:
             recording = open_recording(file, **known)
@@ -109,12 +109,16 @@ def _on_cluster(scheduler: str, jobs: list[Job]) -> Iterator[Outcome]:
 
 
 def _deliver(
-    recording: Recording, events: Iterable[Event], outputs: Outputs, summary: show.Summary
+    recording: Recording, events: Iterable[Event], outputs: Outputs, summary: event_text.Summary
 ) -> None:
     kept = []
     for event in events:
         summary.add(event, recording.sample_rate)
-        if text := event.to_json() if outputs.json else show.line(event, recording.sample_rate):
+        if (
+            text := event.to_json()
+            if outputs.json
+            else event_text.line(event, recording.sample_rate)
+        ):
             print(text, flush=recording.sample_count is None)
         if event.type == "transmission" and (outputs.plot or outputs.annotate):
             kept.append(event)

@@ -27,8 +27,8 @@ def listen(
     key: Annotated[Path | None, typer.Option(help="Your own .key_secret.")] = None,
 ) -> None:
     """Print the events that sensors publish over ZMQ."""
+    from ..pipeline import event_text
     from ..pipeline.wire import DEFAULT_ENDPOINT, Subscriber
-    from . import show
 
     subscriber = Subscriber(endpoints or [DEFAULT_ENDPOINT], topic or [], server_key, key)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
@@ -40,5 +40,5 @@ def listen(
                     rates[event.source] = event.rate
                 if json:
                     print(event.to_json(), flush=True)
-                elif text := show.line(event, rates.get(event.source)):
+                elif text := event_text.line(event, rates.get(event.source)):
                     print(f"{printable(event.source)}  {text}", flush=True)

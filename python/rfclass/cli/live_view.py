@@ -10,14 +10,13 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from ..pipeline import event_text
 from ..pipeline.events import Event
-from . import show
 
 log = logging.getLogger(__name__)
 
 RECENT = 12
 MOST_WAITING = 10_000
-HEADINGS = ("time", "label", "sure", "length", "centre", "band", "SNR")
 
 
 class LiveView:
@@ -27,7 +26,7 @@ class LiveView:
         self._rate, self._json = rate, json
         self._waiting: queue.Queue[Event] = queue.Queue(MOST_WAITING)
         self._recent: deque[Event] = deque(maxlen=RECENT)
-        self._summary, self._status, self._unshown = show.Summary(), "Waiting for samples", 0
+        self._summary, self._status, self._unshown = event_text.Summary(), "Waiting for samples", 0
         self._table = Live(auto_refresh=False) if sys.stdout.isatty() and not json else None
 
     def __enter__(self) -> "LiveView":
@@ -57,17 +56,18 @@ class LiveView:
             if event.type == "transmission":
                 self._recent.append(event)
             elif event.type == "status":
-                self._status = show.status_text(event)
-            text = event.to_json() if self._json else show.line(event, self._rate)
+                self._status = event_text.status(event)
+            text = event.to_json() if self._json else event_text.line(event, self._rate)
             if text and not self._table:
                 print(text, flush=True)
         if events and self._table:
             self._table.update(self._tables(), refresh=True)
 
     def _tables(self) -> Group:
-        recent, totals = Table(*HEADINGS, box=None), Table(*show.Summary.HEADINGS, box=None)
+        recent = Table(*event_text.HEADINGS, box=None)
+        totals = Table(*event_text.Summary.HEADINGS, box=None)
         for event in self._recent:
-            when, *rest = show.columns(event, self._rate)
+            when, *rest = event_text.columns(event, self._rate)
             recent.add_row(when.partition("T")[2], *map(Text, rest))
         for row in self._summary.rows()[:RECENT]:
             totals.add_row(*map(Text, row))

@@ -39,7 +39,7 @@ Rate = Annotated[
         "--rate",
         parser=positive_hertz,
         metavar="HZ",
-        help="Sample rate, such as 250k, where the file does not give it.",
+        help="Sample rate, such as 250k. It overrules the file.",
     ),
 ]
 Frequency = Annotated[

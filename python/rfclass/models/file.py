@@ -92,8 +92,9 @@ def _read(file: Path, labels: Sequence[str] | None, window: int | None) -> Model
         members = _extra_files(file)
         if CARD not in members:
             return Model(_foreign_card(file, labels, window), path=file)
+        card = Card.from_json(members[CARD])
         weights, compiled = (safetensors.numpy.load(members[name]) for name in (WEIGHTS, COMPILED))
-        return Model(Card.from_json(members[CARD]), weights, compiled, file)
+        return Model(card, weights, compiled, file)
     except RfclassError as error:
         raise RfclassError(f"{file}: {error}") from error
     except Exception as error:  # zipfile, json and safetensors each have their own

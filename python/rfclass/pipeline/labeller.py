@@ -40,6 +40,7 @@ class Labeller(Protocol):
     """Turns one unbroken stream into findings, the same for any cutting into chunks."""
 
     threshold: float  # starts as the card's, and may be changed between calls
+    frequency: float | None  # the centre, if known; the pipeline sets it
 
     def push(self, samples: Samples) -> list[Finding]:
         """Take the next samples, which are finite. They may be overwritten after the call."""

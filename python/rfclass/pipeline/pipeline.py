@@ -1,7 +1,6 @@
 """Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
 
 import importlib
-import math
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -14,10 +13,8 @@ from ..errors import RfclassError
 from ..models.file import Model
 from .events import Event, Numbering
 from .labeller import Finding, Labeller, Options, WindowSink
-from .resampler import Resampler
+from .tuner import Tuner
 
-MAX_RATE = 1e9
-RATE_TOLERANCE = 1e-4
 MAX_AMPLITUDE = 1e15  # beyond it, powers overflow float32
 SAMPLES_A_PASS = 1 << 19
 SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the radio's losses
@@ -55,7 +52,10 @@ class Pipeline:
         self._clock_origin = 0  # the sample that stream.start_time refers to
         self._totals, self._numbering = Counter[str](), Numbering()
         self._reported, self._busy_s = 0, 0.0  # the last status, and the time worked since
-        self._configure(model, stream)
+        self.model, self.stream = model, stream
+        self._tuner = Tuner(model.card, stream.sample_rate, stream.frequency)
+        self.labeller = self._labeller_for(model, self._tuner.rate)
+        self.labeller.frequency = self._tuner.centre
 
     def push(self, samples: Samples) -> list[Event]:
         began, events = time.perf_counter(), []
@@ -64,7 +64,7 @@ class Pipeline:
             part, invalid = zero_invalid(samples[start : start + SAMPLES_A_PASS])
             self._totals["invalid"] += invalid
             self.position = self.received_to = self.position + len(part)
-            events += map(self._event_of, self.labeller.push(self._resampler.push(part)))
+            events += map(self._event_of, self.labeller.push(self._tuner.push(part)))
         self._totals["classified"] += len(samples)
         self._busy_s += time.perf_counter() - began
         return events
@@ -73,7 +73,7 @@ class Pipeline:
         """Close what is open. No window or transmission spans this point."""
         if self.position == self._origin:
             return []
-        findings = self.labeller.push(self._resampler.finish()) + self.labeller.finish()
+        findings = self.labeller.push(self._tuner.finish()) + self.labeller.finish()
         events = [self._event_of(finding) for finding in findings]
         self._origin = self.position
         return events
@@ -90,10 +90,14 @@ class Pipeline:
         """From the next sample on, use another model, or take other fields of `Stream`."""
         now = {"start_time": self._time_of(self.position)}
         stream = replace(self.stream, **(now | stream_fields))
-        rebuild = model is not None or stream.sample_rate != self.stream.sample_rate
-        events = self.flush() if rebuild or stream.frequency != self.stream.frequency else []
-        if rebuild:
-            self._configure(model or self.model, stream)
+        card, events = (model or self.model).card, []
+        if model or stream != replace(self.stream, start_time=stream.start_time):
+            events = self.flush()
+            tuner = Tuner(card, stream.sample_rate, stream.frequency)
+            if model or tuner.rate != self._tuner.rate:
+                self.labeller = self._labeller_for(model or self.model, tuner.rate)
+            self.model, self._tuner = model or self.model, tuner
+            self.labeller.frequency = tuner.centre
         self.stream, self._clock_origin = stream, self.position
         return events
 
@@ -110,15 +114,11 @@ class Pipeline:
 
     def check(self, model: Model) -> None:
         """Refuse a model that `change` would refuse."""
-        self._stages(model, self.stream.sample_rate)
+        tuner = Tuner(model.card, self.stream.sample_rate, self.stream.frequency)
+        self._labeller_for(model, tuner.rate)
 
-    def _configure(self, model: Model, stream: Stream) -> None:
-        self._resampler, self.labeller = self._stages(model, stream.sample_rate)
-        self.model, self.stream = model, stream
-
-    def _stages(self, model: Model, rate: float) -> tuple[Resampler, Labeller]:
+    def _labeller_for(self, model: Model, rate: float) -> Labeller:
         card = model.card
-        check_rate(model, rate)
         name = "window" if card.kind == "window" else card.architecture
         if name not in LABELLERS:
             raise RfclassError(f"{card.name}: unknown architecture {name}; upgrade gr-rfclass")
@@ -129,18 +129,18 @@ class Pipeline:
             )
         module, class_name = LABELLERS[name]
         build = getattr(importlib.import_module(f".{module}", __package__), class_name)
-        labeller = build(model, card.sample_rate or rate, self.options)
+        labeller = build(model, rate, self.options)
         if self._on_windows:
             labeller.on_windows = self._on_windows
-        return Resampler(rate, card.sample_rate or rate), labeller
+        return labeller
 
     def _event_of(self, finding: Finding) -> Event:
         start, stop = (
-            min(self._origin + self._resampler.input_position(position), self.position)
+            min(self._origin + self._tuner.input_position(position), self.position)
             for position in (finding.start, finding.stop)
         )
-        decided_at = self._origin + self._resampler.needed(finding.decided_at)
-        centre = self.stream.frequency or 0.0
+        decided_at = self._origin + self._tuner.needed(finding.decided_at)
+        centre = self._tuner.centre or 0.0
         return self._event(
             "transmission" if finding.final else "start",
             start,
@@ -172,15 +172,3 @@ def zero_invalid(samples: Samples) -> tuple[Samples, int]:
         return samples, 0
     valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
     return np.where(valid, samples, np.complex64(0)), len(samples) - int(valid.sum())
-
-
-def check_rate(model: Model, rate: float) -> None:
-    if not (math.isfinite(rate) and 0 < rate <= MAX_RATE):
-        raise RfclassError(f"a sample rate of {rate:g} S/s is not usable; give the stream's rate")
-    card = model.card
-    needs_whole_band = card.architecture != "ewine"  # a fingerprint lies beside the signal too
-    if needs_whole_band and rate < (card.sample_rate or 0) * (1 - RATE_TOLERANCE):
-        raise RfclassError(
-            f"{card.name} was trained at {card.sample_rate:.10g} S/s, and {rate:.10g} S/s lacks "
-            "part of that band; receive at its rate or above, or train at this one"
-        )

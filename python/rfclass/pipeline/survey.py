@@ -13,6 +13,7 @@ from .frontend import scan
 RECORDINGS_A_LABEL = 4
 ENOUGH_CARRIER = 1 << 18  # samples of a recording; the survey of it stops there
 LONGEST_LOOK = 1 << 24
+FADE_S = 0.0004  # a chirp that sweeps through a notch in the channel is gone for about this long
 LONGEST_PULSE_S = 0.0018  # carrier that mostly comes in shorter pieces is on-off keyed
 
 
@@ -31,7 +32,7 @@ def choose_conditioning(labelled: Sequence[Labelled]) -> Conditioning:
         recordings[:: -(-len(recordings) // RECORDINGS_A_LABEL)] for recordings in by_label.values()
     ]
     loose = Conditioning(noise_like=True, max_pause_s=0)
-    strict = replace(loose, noise_like=False)
+    strict = Conditioning(noise_like=False, max_pause_s=FADE_S)
     by_energy = [_look(recordings, loose) for recordings in samples]
     if np.mean([bool(seen.lengths_s) for seen in by_energy]) <= 0.5:
         return replace(loose, find_bursts=False)
@@ -45,7 +46,8 @@ def choose_conditioning(labelled: Sequence[Labelled]) -> Conditioning:
     typical_s = min(_typical(seen.lengths_s) for seen in found if seen.lengths_s)
     longest_pause_s = Conditioning().max_pause_s
     keyed = typical_s < LONGEST_PULSE_S and not noise_like
-    pause_s = min(longest_pause_s, typical_s * (50 if keyed else 0.05))
+    pause_s = 0.05 * typical_s if noise_like else max(0.1 * typical_s, 2.5 * FADE_S)
+    pause_s = longest_pause_s if keyed else min(pause_s, longest_pause_s)
     return Conditioning(noise_like=noise_like, max_pause_s=pause_s)
 
 

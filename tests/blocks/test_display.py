@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from gnuradio import blocks, gr, rfclass
+
+from support.bursts import BURST, RATE, TONES, stream_of
+
+
+def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    widgets = pytest.importorskip("PyQt5.QtWidgets")
+    application = widgets.QApplication.instance() or widgets.QApplication([])
+    samples, starts = stream_of(list(TONES))
+    source, flowgraph = blocks.vector_source_c(samples), gr.top_block()
+    classifier = rfclass.classifier(toy_model, RATE, frequency=433e6)
+    display = rfclass.label_display(RATE, 433e6, seconds=1)
+    flowgraph.connect(source, classifier)
+    flowgraph.connect(source, display)
+    flowgraph.msg_connect(classifier, "events", display, "events")
+    flowgraph.run()
+    display.widget.refresh()
+    application.processEvents()
+
+    assert [display.widget.table.item(row, 1).text() for row in range(3)] == list(TONES)[::-1]
+    picture, oldest = display.waterfall.decibels(), display.waterfall.span[0]
+    for (_, box, _), start, offset in zip(
+        display.widget.boxes, starts, TONES.values(), strict=True
+    ):
+        assert box.rect().contains(433 + offset / 1e6, (start + BURST / 2) / RATE)
+        row = picture[(start + BURST // 2 - oldest) // display.waterfall.samples_a_row]
+        assert np.argmax(row) / len(row) - 0.5 == pytest.approx(offset / RATE, abs=0.003)
