@@ -131,9 +131,9 @@ def _uhd() -> Iterator[Result]:
         yield Result(ABSENT, "UHD", "needed for USRPs", "install gnuradio-uhd")
         return
     yield Result(OK, "UHD", uhd.get_version_string())
-    named = filter(None, os.environ.get("UHD_IMAGES_DIR", "").split(os.pathsep))
+    named = [Path(name) for name in os.environ.get("UHD_IMAGES_DIR", "").split(os.pathsep) if name]
     shared = [Path(prefix, "share/uhd") for prefix in (gr.prefix(), "/usr", "/usr/local")]
-    images = (f for folder in (*named, *shared) for f in Path(folder).rglob("usrp_b210_fpga.bin"))
+    images = (f for folder in (*named, *shared) for f in folder.rglob("usrp_b210_fpga.bin"))
     if image := next(images, None):
         yield Result(OK, "UHD images", str(image.parent))
     else:

@@ -50,8 +50,8 @@ def _events(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
         yield from pipeline.flush()
         if segment.lost_before:
             yield from pipeline.gap(segment.lost_before, "recording")
-        known_time = {"start_time": part.start_time.timestamp()} if part.start_time else {}
-        yield from pipeline.change(frequency=part.frequency, **known_time)
+        start_time = part.start_time.timestamp() if part.start_time else None
+        yield from pipeline.change(frequency=part.frequency, start_time=start_time)
         for chunk in part.chunks():
             yield from pipeline.push(chunk)
     yield from pipeline.finish()

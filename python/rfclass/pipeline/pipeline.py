@@ -58,7 +58,7 @@ class Pipeline:
         self.labeller.frequency = self._tuner.centre
 
     def push(self, samples: Samples) -> list[Event]:
-        began, events = time.perf_counter(), []
+        began, events = time.perf_counter(), list[Event]()
         samples = np.ascontiguousarray(samples, np.complex64)
         for start in range(0, len(samples), SAMPLES_A_PASS):
             part, invalid = zero_invalid(samples[start : start + SAMPLES_A_PASS])
@@ -88,8 +88,8 @@ class Pipeline:
 
     def change(self, model: Model | None = None, **stream_fields: Any) -> list[Event]:
         """From the next sample on, use another model, or take other fields of `Stream`."""
-        now = {"start_time": self._time_of(self.position)}
-        stream = replace(self.stream, **(now | stream_fields))
+        stream_fields.setdefault("start_time", self._time_of(self.position))
+        stream = replace(self.stream, **stream_fields)
         card, events = (model or self.model).card, []
         if model or stream != replace(self.stream, start_time=stream.start_time):
             events = self.flush()

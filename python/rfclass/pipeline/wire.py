@@ -51,7 +51,7 @@ class Publisher:
         except zmq.ZMQError as error:
             self.close()
             raise RfclassError(
-                f"cannot publish on {endpoint}: {zmq.strerror(error.errno)}; "
+                f"cannot publish on {endpoint}: {error.strerror}; "
                 f"give a free endpoint such as {DEFAULT_ENDPOINT}"
             ) from error
         self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
