@@ -32,9 +32,7 @@ def isolated(samples: Samples, centre: float, ratio: float) -> tuple[Samples, fl
     kept = np.arange(-half, half)
     spectrum = np.zeros(new_size, np.complex64)
     spectrum[kept] = np.fft.fft(samples, size)[(kept + shift) % size]
-    spectrum /= (
-        np.abs(spectrum).max() + 1e-30
-    )  # so that float32 holds its powers at any receiver gain
+    spectrum /= np.abs(spectrum).max() + 1e-30  # float32 must hold its powers at any gain
     return (np.fft.ifft(spectrum) * half**0.5).astype(np.complex64), shift / size
 
 

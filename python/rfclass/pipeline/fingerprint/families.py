@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Samples
+from ...models.card import Card
 from ...models.fingerprint import Measurement
 from . import generic, lora, wifi
+
+GENERIC = "generic"
 
 Choice = tuple[tuple[str, ...], ...]
 
@@ -36,6 +39,11 @@ class Family:
         return Measurement(values, measurement.noise)
 
 
+def retuning(card: Card, frequency: float | None) -> float:
+    """A stream's centre frequency less the model's; 0 if either is not known."""
+    return frequency - card.centre_frequency if frequency and card.centre_frequency else 0.0
+
+
 FAMILIES = {
     "lora": Family(
         lora.FEATURES,
@@ -45,7 +53,7 @@ FAMILIES = {
         raster=100e3,
     ),
     "wifi": Family(wifi.FEATURES, wifi.measure, carriers=("offset",), choices=(IMAGE, LEAK)),
-    "generic": Family(
+    GENERIC: Family(
         generic.FEATURES,
         generic.measure,
         carriers=generic.CARRIERS,

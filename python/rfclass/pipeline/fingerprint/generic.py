@@ -38,9 +38,7 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     on = envelope.carrier_mask(narrow)  # now free of most noise, and of other senders
     if on.sum() < MIN_CARRIER:
         return None
-    step = max(
-        1, int(0.1 / max(width, MIN_PASSBAND))
-    )  # samples over which the signal changes little
+    step = max(1, int(0.1 / max(width, MIN_PASSBAND)))  # the signal changes little over it
     kept = on & (np.cumsum(on) <= MAX_FITTED * step)
     extent = np.flatnonzero(kept)[[0, -1]]
     signal = (narrow * kept)[extent[0] : extent[1] + 1 : step]
@@ -48,7 +46,7 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     centres = [_mirror_centre(signal, order, reach) for order in (1, 2, 4)]
     resolved = width > RESOLVED_BINS / COARSE_BINS
     between, deviation = _tones(signal) if resolved else (np.nan, np.nan)
-    line, leak, image = leak_and_image(signal, width * step)
+    line, leak, image = leak_and_image(signal, width * step, -centre * step)
     carriers = (centre + np.array([*centres, between, line]) / step) * sample_rate
     off_leak = envelope.off_leak(mixed(samples, -carriers[0] / sample_rate), on)
     values = [

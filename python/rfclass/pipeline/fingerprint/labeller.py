@@ -10,15 +10,12 @@ from ...models.file import Model
 from ...models.fingerprint import galleries_of, probabilities
 from ..frontend import FrontEnd, Stretch
 from ..labeller import Finding, Options
-from .families import FAMILIES
+from .families import FAMILIES, retuning
 from .pieces import Cutter, Piece, Role
 
 SURE_AT_A_GLANCE = 0.9
 # From here on a burst is its opener's: more measuring costs time, and may meet a second sender.
 SETTLED = 0.99
-# Pieces share one day's errors, so their evidence is averaged, not added. A mean of this power
-# of the likelihood ratios keeps a piece that interference spoiled from outweighing the others.
-POOLING = 0.3
 
 
 class FingerprintLabeller:
@@ -72,16 +69,20 @@ class FingerprintLabeller:
         return findings
 
     def _pooled_with(self, samples: Samples) -> np.ndarray:
+        """The mean likelihood ratio of the burst's pieces.
+
+        They share one day's errors, so a product would be too sure, and one piece that a
+        collision spoiled would overrule the rest.
+        """
         if not self._settled and np.isfinite(evidence := self._evidence(samples)).any():
-            self._pooled = np.logaddexp(self._pooled, POOLING * evidence)
+            self._pooled = np.logaddexp(self._pooled, evidence)
             self._pieces += 1
-        return (self._pooled - np.log(max(self._pieces, 1))) / POOLING
+        return self._pooled - np.log(max(self._pieces, 1))
 
     def _evidence(self, samples: Samples) -> np.ndarray:
         """For each label; minus infinity if this is not its kind of signal."""
         evidence = np.full(len(self._card.labels), -np.inf)
-        centre = self._card.centre_frequency
-        retuned_by = self.frequency - centre if self.frequency and centre else 0.0
+        retuned_by = retuning(self._card, self.frequency)
         for name, gallery in self._galleries.items():
             family = FAMILIES[name]
             if measurement := family.measure(samples, self._rate):

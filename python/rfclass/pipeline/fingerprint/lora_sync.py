@@ -62,9 +62,10 @@ def lock(samples: Samples, sample_rate: float) -> Lock | None:
     return None
 
 
-def chirp_seconds(samples: Samples, sample_rate: float) -> float | None:
+def chirp_seconds(samples: Samples, sample_rate: float) -> float:
+    """0 if this is no LoRa packet."""
     locked = lock(samples, sample_rate)
-    return locked and locked.chips / locked.bandwidth
+    return locked.chips / locked.bandwidth if locked else 0.0
 
 
 def _first_repeats(samples: Samples, energy: np.ndarray, length: int) -> int | None:

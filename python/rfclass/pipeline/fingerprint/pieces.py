@@ -7,6 +7,7 @@ from ...arrays import Samples
 from ..bursts import MIN_PAUSE, Burst, Run
 from ..fifo import Fifo
 from ..frontend import Stretch
+from ..noise import BLOCK
 
 LEAD, LEAD_SECONDS = 1024, 0.5e-3  # kept ahead of a burst, where it is still turning on
 DENSE_PIECES, THINNING = 16, 8  # after that many, one piece in so many is enough
@@ -15,7 +16,7 @@ DENSE_PIECES, THINNING = 16, 8  # after that many, one piece in so many is enoug
 class Role(Enum):
     GLANCE = auto()  # the beginning of the first piece, for an early label
     PART = auto()
-    LAST = auto()  # its samples are empty if too few are left
+    LAST = auto()  # it overlaps the piece before; empty if that left little
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ class Cutter:
                 pieces += self._reported(mark)
         if self._samples.stop > self._last_carrier + self._max_pause:
             self._open(None)  # an impulse has runs, but is never reported as ended
-        needed = self._samples.stop if self._start is None else self._next_start()
+        needed = self._samples.stop
+        if self._start is not None:
+            needed = min(self._next_start(), self._last_carrier - self._span - BLOCK)
         self._samples.drop_before(needed - self._lead)
         return pieces
 
@@ -66,9 +69,9 @@ class Cutter:
         self._glanced |= burst.ended
         pieces = self._due(burst.stop, burst.known_at)
         if burst.ended:
-            start = self._next_start()
-            enough = not self._count or burst.stop - start > self._span // 2
-            samples = self._take(start, burst.stop if enough else start)
+            enough = not self._count or burst.stop - self._next_start() > self._span // 4
+            start = max(burst.start, burst.stop - self._span) if enough else burst.stop
+            samples = self._take(start, burst.stop)
             pieces.append(Piece(Role.LAST, samples, burst, burst.known_at))
             self._previous_stop = burst.stop
             self._open(None)

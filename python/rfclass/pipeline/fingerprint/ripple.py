@@ -18,17 +18,21 @@ LEVEL_SPAN = 32  # in those times too; fading and droop are slower
 MIN_SAMPLES = 256
 
 
-def leak_and_image(signal: Samples, width: float) -> tuple[float, float, complex]:
+def leak_and_image(signal: Samples, width: float, zero_hz: float) -> tuple[float, float, complex]:
     """The carrier's frequency, the leak's size, and the image with its phase taken from the leak.
 
-    `signal` is zero where there is no carrier. Frequencies are in cycles a sample.
+    `signal` is zero where there is no carrier. Frequencies are in cycles a sample, and `zero_hz`
+    is where the receiver's centre now lies.
     """
     spacing = max(1, int(TAP_SPACING / width))
     lags = spacing * np.arange(-REACH, REACH + 1)
     times = np.flatnonzero(smoothed(signal != 0, 2 * lags[-1] + 1) > 1 - 1e-9)
     if len(times) < MIN_SAMPLES:
         return np.nan, np.nan, complex(np.nan, np.nan)
-    delayed = signal[times + lags[:, None]]
+    # Two more taps cancel the receiver's own DC offset and image.
+    centre, size = phasor(zero_hz * times), np.abs(signal[times]).mean()
+    receiver = [size * centre, signal[times].conj() * centre**2]
+    delayed = np.vstack([signal[times + lags[:, None]], *receiver])
     unit, ripple, moves = _equalised(delayed, int(LEVEL_SPAN / width))
 
     count = fast_length(4 * len(signal))

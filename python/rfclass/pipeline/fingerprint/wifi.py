@@ -51,9 +51,8 @@ def _synchronised(samples: Samples) -> tuple[np.ndarray, float] | None:
     products = np.cumsum(samples[SHORT_PERIOD:] * samples[:-SHORT_PERIOD].conj(), dtype=complex)
     energies = np.cumsum(power(samples), dtype=float)
     likeness, energy = (total[window:] - total[:-window] for total in (products, energies))
-    periodicity = np.abs(likeness) / (
-        np.maximum(energy[SHORT_PERIOD:], energy[:-SHORT_PERIOD]) + 1e-9
-    )
+    larger = np.maximum(energy[SHORT_PERIOD:], energy[:-SHORT_PERIOD])
+    periodicity = np.abs(likeness) / (larger + 1e-9)
     if periodicity.max() < MIN_PERIODICITY:
         return None
     short = int(np.argmax(periodicity > 0.95 * periodicity.max()))
@@ -79,9 +78,8 @@ def _in_time(points: np.ndarray, size: int) -> np.ndarray:
 
 def _spectra(samples: Samples, starts: np.ndarray, offset: float) -> np.ndarray:
     times = starts[:, None] + np.arange(SIZE)
-    return np.fft.fft(samples[times] * np.exp(-2j * np.pi * offset * (times - starts[0])))[
-        :, WIFI_CARRIERS
-    ]
+    centred = samples[times] * np.exp(-2j * np.pi * offset * (times - starts[0]))
+    return np.fft.fft(centred)[:, WIFI_CARRIERS]
 
 
 def _common_turns(spectra: np.ndarray, channel: np.ndarray) -> np.ndarray:

@@ -13,11 +13,13 @@ import numpy as np
 from ...models.fingerprint import STRANGER_ODDS, Gallery, Measurement, probabilities
 from ...pipeline.fingerprint.families import FAMILIES
 from ...signals.waveform import Rng
+from ..metrics import stranger_roc
 from .examples import Example
 from .spreads import Devices, fit_gallery
 
-SHARPNESSES = np.geomspace(0.4, 1.25, 12)
-MAX_THRESHOLD = 0.5  # a device that is likelier than all else together is always named
+SHARPNESSES = np.geomspace(0.4, 1.0, 10)
+# Few devices make few strangers, which is too little evidence for a strict threshold.
+DEVICE_COUNTS, MAX_THRESHOLDS = (5, 20), (0.5, 0.8)
 MAX_REFUSED = 0.1  # of the right answers
 TOLERANCE = 0.005  # of right answers, given up for a higher threshold
 STRAY = -3.0  # evidence for its own label, as recorded; below it a packet is another sender's
@@ -33,7 +35,7 @@ class Calibration:
 def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibration:
     known, truth = _trials(families, drift, rng)
     if not len(truth):
-        return Calibration(1.0, MAX_THRESHOLD, {})
+        return Calibration(1.0, MAX_THRESHOLDS[0], {})
     trials = np.arange(len(truth))
     strangers = known.copy()
     strangers[trials, truth] = -np.inf
@@ -48,20 +50,23 @@ def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibrati
     confidence = probabilities(known, sharpness).max(axis=1)
     stranger_confidence = probabilities(strangers, sharpness).max(axis=1)
     right = known.argmax(axis=1) == truth
-    threshold = _threshold(confidence * right, stranger_confidence)
+    ceiling = float(np.interp(known.shape[1], DEVICE_COUNTS, MAX_THRESHOLDS))
+    threshold = _threshold(confidence * right, stranger_confidence, ceiling)
     figures = {
         "packets": len(truth),
         "drift_hz": round(drift, 1),
         "accuracy": float(np.mean(right & (confidence >= threshold))),
+        "threshold": threshold,
         "strangers_unknown": float(np.mean(stranger_confidence < threshold)),
+        **stranger_roc(confidence.tolist(), stranger_confidence.tolist()),
     }
     return Calibration(sharpness, threshold, figures)
 
 
-def _threshold(right: np.ndarray, strangers: np.ndarray) -> float:
+def _threshold(right: np.ndarray, strangers: np.ndarray, ceiling: float) -> float:
     """The one that gives the most right answers, `unknown` being right for a stranger."""
     highest = np.quantile(right[right > 0], MAX_REFUSED) if right.any() else 0.0
-    levels = min(highest, MAX_THRESHOLD) * np.linspace(0.5, 1, 26)[:, None]
+    levels = min(highest, ceiling) * np.linspace(0.5, 1, 26)[:, None]
     merit = np.mean(right >= levels, axis=1) + STRANGER_ODDS * np.mean(strangers < levels, axis=1)
     return float(levels[merit >= merit.max() - TOLERANCE].max())
 

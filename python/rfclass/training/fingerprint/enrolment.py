@@ -11,7 +11,6 @@ from ...errors import RfclassError
 from ...models.file import Model, load_model, save_model
 from ...models.fingerprint import galleries_of
 from ...pipeline.fingerprint.families import FAMILIES
-from ...pipeline.pipeline import check_rate
 from ...recordings import Labelled, find_labelled
 from ...text import printable
 from ..labelled import by_label
@@ -79,7 +78,6 @@ def _measured(
     families: dict[str, dict[str, list[Example]]] = {}
     rng = np.random.default_rng(0)
     for label, items in devices.items():
-        check_rate(model, min(item.recording.sample_rate for item in items))
         name, examples = measure_device(items, model.card, rng)
         families.setdefault(name, {})[label] = examples
         verb = "Replaced" if label in model.card.labels else "Added"

@@ -12,12 +12,14 @@ from ...models.card import Card
 from ...models.fingerprint import Measurement
 from ...pipeline.bursts import SNR_BANDWIDTH, Burst
 from ...pipeline.fingerprint.dsp import power
-from ...pipeline.fingerprint.families import FAMILIES
-from ...pipeline.fingerprint.pieces import Cutter, Piece
+from ...pipeline.fingerprint.families import FAMILIES, GENERIC, retuning
+from ...pipeline.fingerprint.pieces import Cutter
+from ...pipeline.frontend import scan
+from ...pipeline.pipeline import zero_invalid
+from ...pipeline.tuner import Tuner
 from ...recordings import Labelled, Recording
 from ...signals.channel import multipath_taps
 from ...signals.waveform import Rng, filtered, white_noise
-from ..carrier import conditioned
 from ..labelled import evenly
 
 MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
@@ -52,11 +54,9 @@ def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES)
     packets: list[Packet] = []
     for recording in recordings:
         budget = MAX_SAMPLES // len(recordings)
-        for piece, frequency in islice(_pieces(recording, card), max(4, limit // len(recordings))):
-            centre = card.centre_frequency
-            retuned_by = frequency - centre if frequency and centre else 0.0
-            packets.append(Packet(piece.samples, piece.burst, retuned_by))
-            if (budget := budget - len(piece.samples)) < 0:
+        for packet in islice(_packets(recording, card), max(4, limit // len(recordings))):
+            packets.append(packet)
+            if (budget := budget - len(packet.samples)) < 0:
                 break
     if not packets:
         raise RfclassError(
@@ -68,25 +68,32 @@ def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES)
     return evenly([packet for packet in packets if len(packet.samples) >= shortest], limit)
 
 
-def _pieces(recording: Recording, card: Card) -> Iterator[tuple[Piece, float | None]]:
-    assert card.sample_rate
+def _packets(recording: Recording, card: Card) -> Iterator[Packet]:
     for segment in recording.segments():
-        cutter = Cutter(card.sample_rate, card.conditioning.max_pause_s, card.settings["span"])
-        for stretch in conditioned(segment.recording, card.sample_rate, card.conditioning):
+        try:
+            tuner = Tuner(card, recording.sample_rate, segment.recording.frequency)
+        except RfclassError as error:
+            raise RfclassError(f"{recording.name}: {error}") from error
+        cutter = Cutter(tuner.rate, card.conditioning.max_pause_s, card.settings["span"])
+        for stretch in scan(_tuned(segment.recording, tuner), tuner.rate, card.conditioning):
             for piece in cutter.cut(stretch):
                 if len(piece.samples):
-                    yield piece, segment.recording.frequency
+                    yield Packet(piece.samples, piece.burst, retuning(card, tuner.centre))
+
+
+def _tuned(recording: Recording, tuner: Tuner) -> Iterator[Samples]:
+    yield from (tuner.push(zero_invalid(chunk)[0]) for chunk in recording.chunks())
+    yield tuner.finish()
 
 
 def family_of(packets: Sequence[Packet], sample_rate: float) -> str:
     """The most particular family that can measure most of the packets."""
     probes = evenly(packets, FAMILY_PROBES)
-    *particular, general = FAMILIES
-    for name in particular:
-        fits = [bool(FAMILIES[name].measure(probe.samples, sample_rate)) for probe in probes]
-        if np.mean(fits) >= FAMILY_SHARE:
+    for name, family in FAMILIES.items():
+        fits = (bool(family.measure(probe.samples, sample_rate)) for probe in probes)
+        if name != GENERIC and sum(fits) >= FAMILY_SHARE * len(probes):
             return name
-    return general
+    return GENERIC
 
 
 def measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) -> list[Example]:

@@ -16,7 +16,7 @@ from ...signals.waveform import Rng
 from ..config import TrainConfig
 from ..labelled import by_label
 from ..progress import tracked
-from .calibration import calibrate
+from .calibration import Calibration, calibrate
 from .examples import Example, family_of, measure_packets, read_packets
 from .spreads import fit_gallery
 from .survey import surveyed_card
@@ -26,6 +26,13 @@ if TYPE_CHECKING:
 
 # A day's drift at a steady indoor site: 150 Hz at 868 MHz, and no less at lower frequencies.
 MIN_DRIFT_HZ, DRIFT_SHARE = 150.0, 150 / 868e6
+
+SIMULATED_DAY = (
+    "On a simulated other day (new echoes, {drift_hz:g} Hz of drift), {accuracy:.1%} of {packets} "
+    "held-out packets were right. With their device left out, {strangers_unknown:.1%} were unknown "
+    "at the threshold of {threshold:.2f}: AUC {auc:.3f}, equal error rate {equal_error_rate:.1%}."
+)
+UNCALIBRATED = "There were too few packets to calibrate confidence; record ten or more a device."
 
 
 def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn.Module"]:
@@ -44,10 +51,19 @@ def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn
         card,
         unknown_threshold=calibration.threshold,
         settings=card.settings | {"sharpness": calibration.sharpness},
-        figures={"simulated_day": calibration.figures},
+        figures={"simulated_day": calibration.figures, "notes": _notes(card, calibration)},
     )
     model = model_of(card, galleries)
     return model, Distances(model)
+
+
+def _notes(card: Card, calibration: Calibration) -> list[str]:
+    from ..window_model import NO_BURSTS  # here, as it brings in torch
+
+    notes = [] if card.conditioning.find_bursts else [NO_BURSTS]
+    if not calibration.figures:
+        return [*notes, UNCALIBRATED]
+    return [*notes, SIMULATED_DAY.format(**calibration.figures)]
 
 
 def drift_of(card: Card) -> float:

@@ -113,7 +113,7 @@ def _noise_effects(devices: Devices) -> tuple[np.ndarray, np.ndarray]:
         ]
         scaled.append(changes / np.sqrt(added)[:, None])
         biases.append(np.nanmedian(changes, axis=0))
-    return _variance(np.vstack(scaled)), np.nanmean(np.square(biases), axis=0) / 2
+    return _variance(np.vstack(scaled)), _variance(np.array(biases)) / 2
 
 
 def _repeats(family: Family, worths: np.ndarray) -> np.ndarray:

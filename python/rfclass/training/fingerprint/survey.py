@@ -8,16 +8,18 @@ import numpy as np
 from ...models.card import Card, Conditioning
 from ...models.fingerprint import FEATURES_VERSION
 from ...pipeline.fingerprint import generic
+from ...pipeline.fingerprint.families import GENERIC
 from ...pipeline.fingerprint.lora_sync import LONGEST_OPENING_S, chirp_seconds
 from ...pipeline.survey import choose_conditioning
 from ...recordings import Labelled
 from ..carrier import model_rate
 from ..labelled import by_label, evenly
-from .examples import Packet, read_packets
+from .examples import Packet, family_of, read_packets
 
 MIN_SPAN, MAX_SPAN = 1 << 11, 1 << 22  # samples in a piece
 USUAL_SECONDS, MIN_USUAL_SPAN = 0.1, 1 << 15
 SURVEYED_DEVICES, SURVEYED_PACKETS = 12, 8
+SPAN_MARGIN = 1.05
 GLANCE_SHARE = 0.6  # of a typical piece
 
 
@@ -38,7 +40,7 @@ def surveyed_card(labelled: Sequence[Labelled]) -> Card:
     )
     surveyed = evenly(list(devices.values()), SURVEYED_DEVICES)
     periods = [
-        chirp_seconds(packet.samples, rate) or 0.0
+        chirp_seconds(packet.samples, rate)
         for items in surveyed
         for packet in read_packets(items, card, 2)
     ]
@@ -48,9 +50,9 @@ def surveyed_card(labelled: Sequence[Labelled]) -> Card:
     span = for_lora if chirp else usual
     card = replace(card, conditioning=chosen, settings={"span": span})
     probes = [read_packets(items, card, SURVEYED_PACKETS) for items in surveyed]
-    if not chirp:
-        span = min(span, max(map(_span_to_scatter, probes)))
     packets = [packet for own in probes for packet in own]
+    if not chirp and family_of(packets, rate) == GENERIC:
+        span = min(span, _generic_span(probes))
     middles = [p.retuned_by + (p.burst.lower_edge + p.burst.upper_edge) / 2 for p in packets]
     typical = min(span, float(np.median([len(packet.samples) for packet in packets])))
     settings = {
@@ -62,8 +64,14 @@ def surveyed_card(labelled: Sequence[Labelled]) -> Card:
     return replace(card, settings=settings)
 
 
-def _span_to_scatter(packets: Sequence[Packet]) -> int:
-    """A device with one short recording must still give a few pieces, to show their scatter."""
-    if len(packets) >= SURVEYED_PACKETS // 2:
-        return MAX_SPAN
-    return max(MIN_SPAN, sum(len(packet.samples) for packet in packets) // SURVEYED_PACKETS)
+def _generic_span(probes: Sequence[Sequence[Packet]]) -> int:
+    """A little more than a packet, so that two that collide are judged apart.
+
+    But a device with one short recording must give a few pieces, to show their scatter.
+    """
+    if max(map(len, probes)) < SURVEYED_PACKETS // 2:
+        total = max(sum(len(packet.samples) for packet in own) for own in probes)
+        return max(MIN_SPAN, total // SURVEYED_PACKETS)
+    bursts = [packet.burst for own in probes for packet in own]
+    lengths = [burst.stop - burst.start if burst.ended else MAX_SPAN for burst in bursts]
+    return max(MIN_SPAN, int(SPAN_MARGIN * np.quantile(lengths, 0.75, method="higher")))

@@ -1,0 +1,120 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from gnuradio.rfclass.pipeline.fingerprint import FingerprintLabeller
+from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.recordings import Labelled, Recording
+from gnuradio.rfclass.signals import Fleet
+from gnuradio.rfclass.signals.fsk import fsk
+from gnuradio.rfclass.signals.lora import lora
+from gnuradio.rfclass.signals.waveform import filtered, random_bits, shifted, white_noise
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.fleets import answers, fitted, recorded, share_right, transmissions
+
+
+def findings(model, chunks):
+    labeller = FingerprintLabeller(model, model.card.sample_rate, Options())
+    return [found for chunk in chunks for found in labeller.push(chunk)] + labeller.finish()
+
+
+def heard(fleet, unit, sent, taps=(1,)):
+    rng = np.random.default_rng(unit)
+    samples = filtered(
+        np.pad(fleet.transmitter(unit).send(rng, sent, fleet.rate), 9000), np.array(taps)
+    )
+    return samples + white_noise(rng, len(samples), 1e-3)
+
+
+def test_another_days_packets_are_named(fleet, model):
+    assert share_right(model, recorded(fleet, range(8), day=1, packets=3), 3) >= 0.9
+
+
+def test_strangers_are_unknown(fleet, model):
+    given = [label for _, label in answers(model, recorded(fleet, range(8, 28), day=1, packets=1))]
+    assert given.count("unknown") >= 0.7 * 20
+    assert model.card.figures["simulated_day"]["auc"] > 0.95
+
+
+@pytest.mark.parametrize("standard", ["fsk", "ook", "wifi"])
+def test_other_signals_hold_on_another_day(standard):
+    fleet = Fleet(standard, seed=1)
+    model = fitted(recorded(fleet, range(5), day=0, packets=10))
+    assert share_right(model, recorded(fleet, range(5), day=1, packets=3), 3) >= 0.9
+
+
+@pytest.mark.parametrize("change", ["spreading factor", "channel", "notch", "retuned"])
+def test_a_radio_is_known_whatever_it_changes(fleet, model, change):
+    sent = lora(fleet.rate, b"other", 9 if change == "spreading factor" else 7).samples
+    samples = heard(fleet, 3, sent, (0, 1, 0.9j * 1j**-0.7) if change == "notch" else (1,))
+    shift = {"channel": 0.0, "retuned": 40e3}.get(change, 0.0)
+    frequency = fleet.frequency + shift + (200e3 if change == "channel" else 0)
+    recording = Recording.from_array(shifted(samples, fleet.rate, -shift), fleet.rate, frequency)
+    assert [event.label for event in transmissions(model, recording)] == ["unit_03"]
+
+
+def test_another_kind_of_signal_is_unknown(fleet, model):
+    sent = fsk(fleet.rate, random_bits(np.random.default_rng(0), 1500), 50e3, 25e3).samples
+    (final,) = [found for found in findings(model, [heard(fleet, 3, sent)]) if found.final]
+    assert (final.label, final.confidence) == ("unknown", 0)
+
+
+def test_the_label_comes_early_and_again_at_the_end(fleet, model):
+    sent = lora(fleet.rate, bytes(100)).samples
+    early, final = findings(model, [heard(fleet, 2, sent)])
+    assert (early.final, early.label, final.final, final.label) == (
+        False,
+        "unit_02",
+        True,
+        "unit_02",
+    )
+    assert early.decided_at < 9000 + len(sent) / 3
+    assert (final.start, final.stop) == pytest.approx((9000, 9000 + len(sent)), abs=64)
+
+
+@settings(max_examples=8)
+@given(cuts=st.lists(st.integers(0, 50_000), max_size=30))
+def test_findings_do_not_depend_on_the_chunks(fleet, model, cuts):
+    samples = fleet.record(1, day=2, packets=3).samples
+    short = replace(model.card, settings=model.card.settings | {"span": 7000, "glance": 3000})
+    for variant in (model, replace(model, card=short)):
+        assert findings(variant, np.split(samples, sorted(cuts))) == findings(variant, [samples])
+
+
+def test_an_endless_signal_is_cut_late_in_flat_memory(fleet, model):
+    second = heard(fleet, 4, np.tile(lora(fleet.rate, bytes(9)).samples, 25))[9000:-9000]
+    tracemalloc.start()
+    finals = [found for found in findings(model, [second] * 42) if found.final]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert {found.label for found in finals} == {"unit_04"}
+    assert min(found.stop - found.start for found in finals[:-1]) >= 15 * fleet.rate
+    assert peak < 15 * second.nbytes
+
+
+def test_devices_of_pure_noise_come_out_at_chance():
+    def bursts(seed, count):
+        rng = np.random.default_rng(seed)
+        levels = np.repeat(np.float32([0.01, 1] * count + [0.01]), 2500)
+        return Recording.from_array(white_noise(rng, len(levels)) * levels, 1e6)
+
+    model = fitted([Labelled(bursts(unit, 6), f"u{unit}") for unit in range(25)])
+    pairs = answers(model, [Labelled(bursts(99 + unit, 4), f"u{unit}") for unit in range(25)])
+    assert len(pairs) == 100
+    assert sum(true == given for true, given in pairs) <= 10
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1000)], ids=["continuous", "snapshots"])
+def test_recordings_with_no_idle_air(shape):
+    def endless(unit, seed):
+        rng = np.random.default_rng([unit, seed])
+        sent = fsk(250e3, random_bits(rng, 2000), 25e3, 12.5e3).samples
+        samples = shifted(sent, 250e3, 3e3 * unit) + white_noise(rng, len(sent), 0.01)
+        return Labelled(Recording.from_array(samples.reshape(shape), 250e3), f"u{unit}")
+
+    model = fitted([endless(unit, 0) for unit in range(3)])
+    expected = 1 if len(shape) == 1 else 20
+    assert share_right(model, [endless(unit, 1) for unit in range(3)], expected) >= 0.95
