@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.recordings import find_labelled
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.formats import noise, write_raw
 
@@ -79,3 +81,10 @@ def test_a_refusal_names_the_line_and_the_cause(old, new, cause, folder):
     (folder / "list.csv").write_text(PLAIN.replace(old, new))
     with pytest.raises(RfclassError, match=f"list.csv: .*{cause}"):
         find_labelled(folder / "list.csv")
+
+
+@given(label=st.text("aé€ÅÃ²μ℃№→传感器📡", min_size=1, max_size=8), rows=st.sampled_from([1, 30]))
+def test_utf_8_is_never_taken_for_another_encoding(label, rows, folder):
+    lines = "".join(f"é b_250k.cf32,{label},{10 * row},10\n" for row in range(rows))
+    (folder / "list.csv").write_text(f"path,label,start,count\n{lines}", encoding="utf-8")
+    assert [item.label for item in find_labelled(folder / "list.csv")] == [label] * rows

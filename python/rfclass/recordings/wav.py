@@ -1,6 +1,8 @@
 """IQ WAV: I on the left, Q on the right."""
 
+import os
 from dataclasses import dataclass, replace
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +41,7 @@ class SoundSource:
     def read(self, start: int, count: int) -> Samples:
         import soundfile
 
-        with self.path.open("rb") as file:
-            pairs, _ = soundfile.read(file.fileno(), count, start, dtype="float32", closefd=False)
+        pairs, _ = soundfile.read(os.fsencode(self.path), count, start, dtype="float32")
         return pairs.view(np.complex64).reshape(-1)
 
 
@@ -81,7 +82,8 @@ def _header(path: Path) -> Header:
     import soundfile
 
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as wav:
+        # The two descriptors share one position, which shows where the samples begin.
+        with FileIO(path) as file, soundfile.SoundFile(os.dup(file.fileno())) as wav:
             if wav.channels != 2:
                 raise _audio_error(f"IQ has 2 channels, and it has {wav.channels}")
             if wav.format == "FLAC" or wav.subtype not in (*PLAIN_SUBTYPES, "PCM_24"):

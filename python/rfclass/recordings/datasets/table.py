@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from ...errors import RfclassError
 
 MAX_TABLE_BYTES = 1 << 27
 DELIMITERS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # what spreadsheets write
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write
 MAX_TITLE_ROWS = 50
 
 
@@ -48,10 +49,11 @@ def _text_of(path: Path) -> str:
 
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise RfclassError(f"it is over {MAX_TABLE_BYTES >> 20} MiB; split it")
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
-    if decoded is None:
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    if not readings:
         raise RfclassError("it is not text; save it as CSV UTF-8")
-    return str(decoded)
+    # Not the library's best guess, which takes UTF-8 that is rich in symbols for cp1252.
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
 
 
 def _cleaned(cell: str) -> str:
