@@ -46,8 +46,10 @@ def _summarise_model(path: str) -> Summary:
 def _lines(summary: Summary) -> Iterator[str]:
     fields = {"recording": _recording_fields, "set": _set_fields, "model": _model_fields}
     yield summary["name"]
-    for name, value in fields[summary["type"]](summary):
-        yield f"  {name:<13} {value}"
+    shown = list(fields[summary["type"]](summary))
+    width = max(len(name) for name, _ in shown)
+    for name, value in shown:
+        yield f"  {name:<{width}}  {value}"
     if summary["type"] != "model" and summary.get("labels"):
         yield from _label_table(summary["labels"])
 
