@@ -5,11 +5,8 @@ from torch import Tensor, nn
 
 from ..errors import RfclassError
 from .layer import ComplexLayer, RealLayer
-from .variants import PAPER_WINDOW, Variant
+from .variants import FIRST_TAPS, MIN_WINDOW, PAPER_WINDOW, SECOND_TAPS, STRIDE, Variant
 
-STRIDE = 3
-FIRST_TAPS, SECOND_TAPS = 25, 20
-MIN_WINDOW = FIRST_TAPS + STRIDE * (SECOND_TAPS - 1)
 # First-layer widths that give the three networks about the same number of weights.
 HIDDEN = {"cvnn": 64, "rvnn": 128, "rvnn-mixed": 121}
 

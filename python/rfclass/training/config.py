@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 from ..errors import RfclassError
-from ..models.card import MAX_WINDOW
 from ..models.variants import (
     EWINE,
     EWINE_WINDOW,
+    MIN_WINDOW,
     PAPER_ARCHITECTURES,
     PAPER_WINDOW,
     WINDOW_ARCHITECTURES,
@@ -19,6 +19,7 @@ DEFAULT_ARCHITECTURE = "cvnn"
 TRANSMISSION_ARCHITECTURES = ("fingerprint", "technology")
 ARCHITECTURES = (*WINDOW_ARCHITECTURES, *TRANSMISSION_ARCHITECTURES)
 PAPER_PARTITIONS = 50
+MAX_WINDOW = 4096  # memory in training grows with it
 MAX_SEED = 2**32 - 1
 
 
@@ -87,5 +88,5 @@ class TrainConfig:
                 raise RfclassError(f"--{name.replace('_', '-')} must be above 0, and finite")
         if not 0 <= self.seed <= MAX_SEED:
             raise RfclassError(f"--seed must be 0 to {MAX_SEED}")
-        if self.window_length > MAX_WINDOW:
-            raise RfclassError(f"--window must be at most {MAX_WINDOW}")
+        if not MIN_WINDOW <= self.window_length <= MAX_WINDOW:
+            raise RfclassError(f"--window must be {MIN_WINDOW} to {MAX_WINDOW} samples")

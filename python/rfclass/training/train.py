@@ -5,9 +5,11 @@ import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from ..errors import RfclassError
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
 from ..pipeline.labeller import Options
+from ..recordings import Labelled
 from .config import TrainConfig
 from .devices import check_device, torch_threads
 from .evaluation import Report, evaluate
@@ -27,6 +29,7 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     check_writable(output)
     check_device(config.device)
     labelled = find_training_set(directory, config)
+    _check_not_a_recording(output, labelled)
     share = EWINE_HELD_OUT_SHARE if config.architecture == EWINE else HELD_OUT_SHARE
     parts = hold_out(labelled, config.split, share)
     log.info("Held out: %s", parts.description)
@@ -46,6 +49,13 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     card = replace(model.card, figures=own | _for_the_card(report))
     save_model(output, replace(model, card=card), network)
     return report | {"output": str(output)}
+
+
+def _check_not_a_recording(output: Path, labelled: list[Labelled]) -> None:
+    details = [item.recording.details for item in labelled]
+    files = {file for one in details for file in (one.path, one.metadata_path) if file}
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise RfclassError(f"{output}: it is one of the recordings, not a model; name another file")
 
 
 def _for_the_card(report: Report) -> Report:
