@@ -1,0 +1,5 @@
+"""Find each transmission in time and frequency, isolate it, measure it and name it."""
+
+from .labeller import TechnologyLabeller
+
+__all__ = ["TechnologyLabeller"]

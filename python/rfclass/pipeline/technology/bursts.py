@@ -1,0 +1,196 @@
+"""Find and follow every transmission that shows in the spectrogram, the strongest first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..bursts import SNR_BANDWIDTH
+from .chirps import MIN_SYMBOLS, find_chirps
+from .claims import OPEN, Claim
+from .edges import Walk
+from .features import Structure, describe
+from .framing import find_framing
+from .grid import LOOKS_A_POINT, ROW, SLAB, Box
+from .growth import STEADY_GAP, TIME_DEPTH, Candidate, follow, grow, surroundings, timed
+from .residual import Residual
+from .seeds import EXCESS, NO_SEEDS, START, Sower, box_of, explained, touching
+from .track import Track
+
+# How long a signal is watched for structure, in frames. Two SF12 symbols take 66 ms.
+PATIENCE, WEAK_PATIENCE = 2 * SLAB, 8 * SLAB
+MIN_FRAMES = 4
+MAX_CANDIDATES_A_MHZ, MIN_CANDIDATES = 8, 24  # in one slab: a bound on the work
+PROBE_BINS, MAX_PROBE_BINS = 76, 512  # the first holds the sidebands of the fastest preamble
+SURROUNDING_BINS = 64
+MIN_HIDDEN = 0.1  # of a chirp
+WEAK_LEVEL = 8.0
+SHAPE_FRAMES = 2 * SLAB
+# With no structure to vouch for it, a signal must stand this clear of the noise.
+MIN_LEVEL, MIN_SIGMAS, MIN_SNR_DB = 0.3, 12.0, -8.0
+WIDE_SHARE, MIN_WIDE_LEVEL = 0.6, 2.0  # a rise of most of the band may be the receiver's
+
+
+class BurstFinder:
+    def __init__(self, air: Residual) -> None:
+        self._air, self._grid = air, air.spectrogram.grid
+        self._sower = Sower(air.spectrogram, air.floor)
+        self._waiting = NO_SEEDS  # of signals that have not yet shown what they are
+        self.unsettled: list[Claim] = []
+
+    def sow(self, slab: Box) -> None:
+        self._waiting = np.concatenate([self._waiting, self._sower.seeds(slab)], axis=1)
+
+    def follow(self, track: Track) -> None:
+        others = replace(self._air, claims=[])
+        follow(others, Box(0, 0, track.claim.low, track.claim.high), track.origin, track.onward)
+        track.stop = track.origin + track.onward.reach
+        if track.onward.ended:
+            track.end()
+
+    def search(self, final: bool) -> list[Track]:
+        """New tracks, whose claims are added to the air's."""
+        air = replace(self._air, claims=list(self._air.claims))
+        seeds = self._waiting[:, self._waiting[START] >= air.spectrogram.start]
+        for claim in sorted(air.claims, key=lambda claim: -claim.power):
+            seeds = seeds[:, ~self._explained(seeds, claim)]
+        tracks, waiting, self.unsettled = [], [NO_SEEDS], []
+        for _ in range(MIN_CANDIDATES + int(MAX_CANDIDATES_A_MHZ * self._grid.sample_rate / 1e6)):
+            if not seeds.size:
+                break
+            seed = seeds[:, np.argmax(seeds[EXCESS])]
+            candidate = grow(air, box_of(seed))
+            claim, track, settled = self._examine(air, candidate, final)
+            taken = self._explained(seeds, claim) | touching(seeds, box_of(seed))
+            if track:
+                tracks.append(track)
+                self._air.claims.append(claim)
+            elif not settled:
+                waiting.append(seeds[:, taken])
+                self.unsettled.append(claim)
+            air.claims.append(claim)
+            seeds = seeds[:, ~taken]
+        self._waiting = np.concatenate(waiting, axis=1)
+        return tracks
+
+    def _explained(self, seeds: np.ndarray, claim: Claim) -> np.ndarray:
+        if not seeds.size or seeds[START].min() > claim.guarded.stop:
+            return np.zeros(seeds.shape[1], bool)
+        skirt = claim.skirt(self._grid, np.arange(self._grid.bins)) * self._air.floor.weight
+        return explained(seeds, claim, skirt)
+
+    def _examine(
+        self, air: Residual, candidate: Candidate, final: bool
+    ) -> tuple[Claim, Track | None, bool]:
+        """The candidate's claim; its track, if it has earned one; and whether that is settled."""
+        box, ended = candidate.box, candidate.onward.ended
+        power, level = self._strength(air, box)
+        claim = Claim(box.start, box.stop if ended else OPEN, box.low, box.high, power)
+        if box.frames < MIN_FRAMES:
+            return claim, None, ended
+        structure = self._structure(air, candidate, power, level, final)
+        if structure.sure:
+            air = replace(
+                air, claims=[each for each in self._air.claims if each.firm or each.stop == OPEN]
+            )
+            track = self._track(air, self._on_channel(air, candidate, structure), structure)
+            return track.claim, track, True
+        clear = self._is_clear(air, box, power, level)
+        chirping = structure.chirps and structure.chirps.likely
+        age = air.spectrogram.stop - box.start
+        patience = WEAK_PATIENCE if chirping or not clear else PATIENCE
+        if not final and age < patience and (chirping or not ended):
+            return claim, None, False
+        if not clear:
+            return claim, None, True
+        track = self._track(air, candidate, structure)
+        return track.claim, track, True
+
+    def _strength(self, air: Residual, box: Box) -> tuple[float, float]:
+        """The signal's power, and its mean excess."""
+        spectrum = air.spectrum(box)
+        rows = -(-box.stop // ROW) - box.start // ROW
+        filled = box.frames / (rows * ROW)
+        power = float(spectrum @ (1 / air.floor.weight[box.low : box.high]))
+        return max(power / filled, 0.0), float(spectrum.mean()) / filled
+
+    def _snr_db(self, box: Box, power: float) -> float:
+        noise = float(self._air.floor.noise[box.low : box.high].mean())
+        return float(10 * np.log10(max(power / noise * self._grid.bin_hz / SNR_BANDWIDTH, 1e-6)))
+
+    def _is_clear(self, air: Residual, box: Box, power: float, level: float) -> bool:
+        first, spectrum = surroundings(air, box, max(box.bins, SURROUNDING_BINS))
+        beside = np.delete(spectrum, slice(box.low - first, box.high - first))
+        if len(beside) > box.bins // 4:  # real noise comes in wide bursts
+            level = (1 + level) / (1 + max(float(np.median(beside)), 0)) - 1
+        wide = box.bins > WIDE_SHARE * self._grid.bins
+        return (
+            level > (MIN_WIDE_LEVEL if wide else MIN_LEVEL)
+            and level * np.sqrt(LOOKS_A_POINT * box.frames * box.bins) > MIN_SIGMAS
+            and self._snr_db(box, power) > MIN_SNR_DB
+        )
+
+    def _structure(
+        self, air: Residual, candidate: Candidate, power: float, level: float, final: bool
+    ) -> Structure:
+        box = candidate.box
+        if box.bins > MAX_PROBE_BINS:
+            return Structure()
+        lower, upper = self._grid.edges(box)
+        weak = level < WEAK_LEVEL
+        spare = max(box.bins // 8 + 2, (PROBE_BINS - box.bins) // 2)
+        head = Box(
+            box.start - 2, min(box.stop + 2, box.start + SLAB), box.low - spare, box.high + spare
+        )
+        head = air.within(head)
+        baseband = air.baseband(head, power)
+        framing = find_framing(baseband, (lower + upper) / 2, upper - lower, weak)
+        if framing and framing.sure:
+            return Structure(framing=framing)
+        return Structure(find_chirps(air, box, candidate.anchor, final), framing)
+
+    def _on_channel(self, air: Residual, candidate: Candidate, structure: Structure) -> Candidate:
+        """The candidate again, now that its structure has given its true band."""
+        assert structure.sure
+        box, anchor = candidate.box, candidate.anchor
+        low, high = self._grid.bins_of(*structure.sure.edges)
+        box = replace(box, low=low, high=high)
+        if structure.framing and structure.framing.sure:
+            anchor = min(
+                box.start + int(structure.framing.seconds * self._grid.frame_rate), box.stop - 1
+            )
+            if candidate.onward.pulsed:
+                box = replace(box, stop=anchor + 1)
+            return timed(air, box, anchor, STEADY_GAP)
+        assert structure.chirps
+        box = air.within(
+            replace(
+                box, stop=max(box.stop, box.start + round(MIN_SYMBOLS * structure.chirps.frames))
+            )
+        )
+        spectrum = air.spectrum(box)
+        threshold = Walk.along(float(spectrum.mean()), 1, TIME_DEPTH, 0).threshold
+        faded = np.clip(1 - spectrum / (2 * threshold), 0, 1).mean()
+        hidden = min(MIN_HIDDEN + 2 * faded, 1)  # a fade can end one symbol and begin the next
+        return timed(air, box, anchor, STEADY_GAP + hidden * structure.chirps.frames)
+
+    def _track(self, air: Residual, candidate: Candidate, structure: Structure) -> Track:
+        box = candidate.box
+        power, _ = self._strength(air, box)
+        edges = structure.sure.edges if structure.sure else self._grid.edges(box)
+        sample = air.within(replace(box, stop=box.start + max(min(box.frames, SHAPE_FRAMES), 2)))
+        baseband = air.baseband(sample, power)
+        seconds = sample.frames / self._grid.frame_rate
+        features = describe(structure, baseband, edges[1] - edges[0], seconds)
+        stop = box.stop if candidate.onward.ended else OPEN
+        claim = Claim(box.start, stop, box.low, box.high, power, firm=bool(structure.sure))
+        return Track(
+            claim,
+            edges,
+            self._snr_db(box, power),
+            structure,
+            features,
+            box.start,
+            box.stop,
+            candidate.onward,
+            candidate.anchor + 1,
+        )

@@ -1,0 +1,46 @@
+"""Small array operations that the stages share."""
+
+import numpy as np
+
+
+def power_of(values: np.ndarray) -> np.ndarray:
+    power = np.abs(values)
+    return np.square(power, out=power)
+
+
+def hann(length: int) -> np.ndarray:
+    """The periodic window, whose copies add up to one when they overlap by half."""
+    return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def moving_sum(values: np.ndarray, length: int) -> np.ndarray:
+    """The sum of each whole run of `length` along the last axis."""
+    totals = np.cumsum(values, -1, np.result_type(values, np.float64))
+    sums = totals[..., length - 1 :].copy()
+    sums[..., 1:] -= totals[..., :-length]
+    return sums
+
+
+def smoothed(values: np.ndarray, length: int) -> np.ndarray:
+    """A centred moving mean, with zeros beyond the ends."""
+    means = np.convolve(values, np.full(length, 1 / length, np.float32))
+    return means[length // 2 : length // 2 + len(values)]
+
+
+def in_rows(values: np.ndarray, length: int) -> np.ndarray:
+    """The first axis cut into whole pieces of `length`; what is left over is dropped."""
+    count = len(values) // length
+    return values[: count * length].reshape(count, length, *values.shape[1:])
+
+
+def turning(cycles_a_sample: float, count: int) -> np.ndarray:
+    """A tone, as the product of a slow and a fast one, which spares most of the sines."""
+    side = int(count**0.5) + 1
+    fast, slow = np.exp(2j * np.pi * cycles_a_sample * np.outer([1, side], np.arange(side)))
+    return np.outer(slow.astype(np.complex64), fast.astype(np.complex64)).ravel()[:count]
+
+
+def kurtosis(samples: np.ndarray) -> float:
+    """1 for a constant envelope, 2 for Gaussian noise, more for pulses."""
+    power = power_of(samples).astype(np.float64)
+    return float(np.mean(power**2) / np.mean(power) ** 2) if power.any() else 2.0

@@ -1,0 +1,148 @@
+"""The structure of IEEE 802.15.4g SUN FSK: a preamble at one of its rates, then a delimiter.
+
+Each bit is judged from several bits' worth of waveform, which gains some dB on a frequency
+discriminator. The evidence is the log-likelihood of a delimiter against any other bits.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Floats, Samples
+from .baseband import Baseband
+from .dsp import turning
+from .preamble import FIT_BITS, SPB, Preamble, first_alternation, fit_preamble, waveform
+
+BIT_RATES = (50e3, 100e3, 150e3, 200e3)
+DELIMITERS = (0x904E, 0x6F4E, 0x7A0E, 0x632D)
+DELIMITER_BITS = 16
+PREAMBLE_WITHIN_S = 4e-3  # some radios send a bare carrier first
+START_WITHIN_S = 2e-4
+BITS_READ = (160, 1100)  # the second only if the preamble outlasts the first
+MAX_RATE_A_WIDTH, WEAK_MAX_RATE_A_WIDTH = 2.6, 8.0  # of a weak signal only the peak shows
+SHAPES = {0.0: 1.0, 0.5: 0.5**0.5}  # Gaussian BT (0 is no filter), and its gain for 0101
+USUAL_INDICES, INDEX_DOUBT = (0.5, 1.0), 0.25
+WORD_BITS = 5
+MIN_FIT = 0.12
+CAUTION = 0.7  # neighbouring bits share their noise, so each is less sure than it seems
+MAX_CERTAINTY, MAX_PREAMBLE_CERTAINTY = 0.9998, 0.98
+MIN_PREAMBLE_NATS, SURE_NATS = 4.0, 3.5
+
+
+@dataclass(frozen=True)
+class Framing:
+    bit_rate: float
+    deviation: float
+    centre: float
+    fit: float  # the share of the power that a 0101 preamble explains
+    evidence: float  # for a delimiter after it, in nats; 16 clear bits give about 10
+    seconds: float  # from the start of the samples to the end of the preamble
+
+    @property
+    def clearness(self) -> float:
+        return self.evidence / SURE_NATS
+
+    @property
+    def sure(self) -> bool:
+        return self.clearness > 1
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        reach = self.deviation + self.bit_rate / 2
+        return self.centre - reach, self.centre + reach
+
+
+def find_framing(baseband: Baseband, centre: float, width: float, weak: bool) -> Framing | None:
+    """A `weak` signal's preamble may not show by itself, and is also sought at its start."""
+    head = baseband.head(PREAMBLE_WITHIN_S)
+    best = None
+    for bit_rate in BIT_RATES:
+        if bit_rate > width * (WEAK_MAX_RATE_A_WIDTH if weak else MAX_RATE_A_WIDTH):
+            break
+        passband = max(1.25 * width, (2 if weak else 1.5) * bit_rate)
+        seconds = first_alternation(head, centre, passband, bit_rate)
+        if seconds is None and not weak:
+            continue
+        for bits in BITS_READ:
+            start = START_WITHIN_S if seconds is None else seconds
+            channel = baseband.head(start + bits / bit_rate).channel(
+                centre, passband, SPB * bit_rate
+            )
+            framing = _read(channel, round(start * channel.rate), bit_rate, passband)
+            if not framing or framing.seconds < start + (bits - 2 * DELIMITER_BITS) / bit_rate:
+                break
+        if framing and (not best or framing.evidence > best.evidence):
+            best = framing
+        if best and best.sure:
+            break
+    return best
+
+
+def _read(channel: Baseband, start: int, bit_rate: float, passband: float) -> Framing | None:
+    if len(channel.samples) - start < (FIT_BITS + WORD_BITS + 2) * SPB:
+        return None
+    preamble = fit_preamble(channel.samples[start : start + FIT_BITS * SPB], bit_rate)
+    if preamble.fit < MIN_FIT:
+        return None
+    samples = channel.samples[start + preamble.delay :]
+    beliefs, index = _beliefs(samples, preamble, min(passband / channel.rate, 1))
+    evidence, bits = _find_delimiter(beliefs)
+    deviation = index * bit_rate / 2
+    centre = channel.centre + preamble.offset * channel.rate
+    seconds = start / channel.rate + bits / bit_rate
+    return Framing(bit_rate, deviation, centre, preamble.fit, evidence, seconds)
+
+
+def _beliefs(samples: Samples, preamble: Preamble, band_share: float) -> tuple[Floats, float]:
+    """Each bit from -1 (surely 0) to 1 (surely 1), and the modulation index that fits best."""
+    samples = samples * turning(-preamble.offset, len(samples))
+    words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
+    modulations = _modulations(preamble)
+    matches = [np.abs(_words(*modulation) @ words.T) for modulation in modulations]
+    best = int(np.argmax([match.max(0).mean() for match in matches]))
+    side = 2 ** (WORD_BITS // 2)
+    zero, one = matches[best].reshape(side, 2, side, -1).max((0, 2))  # by the middle bit
+    amplitude = np.maximum(zero, one)[:FIT_BITS].mean() / (WORD_BITS * SPB) or 1.0
+    clearness = preamble.fit / max(1 - preamble.fit, 0.01) * band_share
+    return np.tanh((one - zero) * np.float32(CAUTION * clearness / amplitude)), modulations[best][0]
+
+
+def _find_delimiter(beliefs: Floats) -> tuple[float, int]:
+    """The evidence for the best delimiter of either polarity, and the bits of preamble."""
+    alternating = np.resize(np.float32([1, -1]), len(beliefs)) * (-1) ** (WORD_BITS // 2)
+    preamble = np.cumsum(np.log1p(MAX_PREAMBLE_CERTAINTY * alternating * beliefs), dtype=float)
+    end = int(np.argmax(preamble))
+    near = slice(
+        max(end - DELIMITER_BITS, 0), min(end + DELIMITER_BITS, len(beliefs) - DELIMITER_BITS)
+    )
+    if preamble[end] < MIN_PREAMBLE_NATS or near.start >= near.stop:
+        return -np.inf, end
+    following = sliding_window_view(beliefs[1:], DELIMITER_BITS)[near]
+    delimiters = np.log1p(MAX_CERTAINTY * _delimiters()[:, None] * following).sum(-1)
+    return float((preamble[near] + delimiters).max() - np.logaddexp.reduce(preamble)), end
+
+
+@cache
+def _delimiters() -> Floats:
+    bits = [[int(bit) for bit in f"{word:0{DELIMITER_BITS}b}"] for word in DELIMITERS]
+    tones = 2 * np.array(bits, np.float32) - 1
+    return np.concatenate([tones, -tones])
+
+
+def _modulations(preamble: Preamble) -> list[tuple[float, float]]:
+    """Indices and shapes that suit the preamble. A Gaussian filter narrows the swing of 0101."""
+    found = []
+    for shape, narrowing in SHAPES.items():
+        index = preamble.index / narrowing
+        usual = [each for each in USUAL_INDICES if abs(index - each) < INDEX_DOUBT]
+        found += [(each, shape) for each in (index, *usual)]
+    return found
+
+
+@cache
+def _words(index: float, shape: float) -> Samples:
+    tones = np.array(list(product([-1, 1], repeat=WORD_BITS)))
+    return waveform(tones, index, shape).conj()

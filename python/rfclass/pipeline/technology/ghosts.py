@@ -1,0 +1,108 @@
+"""Tell a transmission from the by-products of a stronger one: images, harmonics and splatter."""
+
+from collections.abc import Sequence
+
+from .grid import SLAB, Grid
+from .track import Track
+
+HARMONICS = (-1, -3, 3, 5, -7)  # IQ imbalance gives the first, clipping the others
+WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 100.0, 1000.0  # 6, 20 and 30 dB
+SLACK_FRAMES = 12
+TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
+OVERLOAD_DB = 15.0
+
+
+def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
+    """By what is known so far. A track that outlasts its supposed cause stops being one."""
+    if any(_is_part(track, other) or _is_wrapped(track, other, grid) for other in others):
+        return True
+    causes = [
+        other for other in others if _outweighs(other, track, WEAKER) and _during(track, other)
+    ]
+    if track.structure.sure:
+        return any(_is_copy(track, cause, grid) for cause in causes)
+    for cause in causes:
+        harmonic = any(_at_harmonic(track, cause, grid, multiple) for multiple in HARMONICS[1:])
+        cause.overloads |= harmonic and _start_together(track, cause) and cause.snr_db > OVERLOAD_DB
+    if any(cause.overloads or _is_debris(track, cause, grid) for cause in causes):
+        return True
+    # A product of two signals may begin with one and end with the other.
+    return any(_start_together(track, cause) for cause in causes) and any(
+        _stop_together(track, cause) for cause in causes
+    )
+
+
+def _is_part(track: Track, other: Track) -> bool:
+    """Such as a stray piece of a chirp, or Sigfox as the coarse spectrogram sees it."""
+    if track.structure.sure or not other.structure.sure:
+        return False
+    alike = not _outweighs(track, other, WEAKER)
+    inside = min(track.claim.high, other.claim.guarded.high) - max(
+        track.claim.low, other.claim.guarded.low
+    )
+    return alike and _during(track, other, 0) and 3 * inside > track.claim.high - track.claim.low
+
+
+def _is_wrapped(track: Track, other: Track, grid: Grid) -> bool:
+    """What crosses one edge of the band comes in again at the other."""
+    one, two = track.claim.guarded, other.claim.guarded
+    meet = (one.low <= 0 and two.high >= grid.bins) or (two.low <= 0 and one.high >= grid.bins)
+    weaker = track.claim.power < other.claim.power
+    return meet and weaker and _start_together(track, other) and _stop_together(track, other)
+
+
+def _slack(track: Track) -> int:
+    """A slow chirp reaches a frequency up to a symbol after it begins, and a line rises slowly."""
+    chirps = track.structure.chirps
+    if chirps and chirps.sure:
+        return SLACK_FRAMES + round(1.5 * chirps.frames)
+    return SLAB if track.structure.reversals else SLACK_FRAMES
+
+
+def _during(track: Track, cause: Track, margin: int = TAIL_FRAMES) -> bool:
+    margin += _slack(cause)
+    return (
+        cause.claim.start - margin <= track.claim.start and track.stop <= cause.claim.stop + margin
+    )
+
+
+def _start_together(track: Track, cause: Track) -> bool:
+    return abs(track.claim.start - cause.claim.start) <= _slack(cause)
+
+
+def _stop_together(track: Track, cause: Track) -> bool:
+    return not track.ended or abs(track.stop - cause.stop) <= _slack(cause)
+
+
+def _at_harmonic(track: Track, cause: Track, grid: Grid, multiple: int) -> bool:
+    reach = abs(multiple) * (cause.edges[1] - cause.edges[0]) / 2
+    # A copy of a known structure is centred where it should be; a fragment only overlaps that.
+    reach = reach / 2 if track.structure.sure else reach + (track.edges[1] - track.edges[0]) / 2
+    return bool(grid.around(track.centre - multiple * cause.centre) <= reach)
+
+
+def _is_copy(track: Track, cause: Track, grid: Grid) -> bool:
+    together = _start_together(track, cause) and _stop_together(track, cause)
+    if together and _outweighs(cause, track, FAR_WEAKER):
+        return True
+    if track.structure.kind != cause.structure.kind:
+        return False
+    if _outweighs(cause, track, IMAGE_WEAKER) and _at_harmonic(track, cause, grid, -1):
+        return True
+    return together and any(_at_harmonic(track, cause, grid, multiple) for multiple in HARMONICS)
+
+
+def _outweighs(cause: Track, track: Track, ratio: float) -> bool:
+    return cause.claim.power > ratio * track.claim.power
+
+
+def _is_debris(track: Track, cause: Track, grid: Grid) -> bool:
+    beside = (
+        track.claim.guarded.low <= cause.claim.guarded.high
+        and cause.claim.guarded.low <= track.claim.guarded.high
+    )
+    return (
+        _outweighs(cause, track, FAR_WEAKER)
+        or beside
+        or (_outweighs(cause, track, IMAGE_WEAKER) and _at_harmonic(track, cause, grid, -1))
+    )

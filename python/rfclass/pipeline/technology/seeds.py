@@ -1,0 +1,87 @@
+"""Seeds: patches of the spectrogram, of several sizes, that hold more power than noise would."""
+
+from collections import deque
+
+import numpy as np
+
+from ...arrays import Floats
+from .claims import Claim
+from .dsp import in_rows, moving_sum, power_of
+from .floor import Floor
+from .grid import CELL_BINS, LOOKS_A_POINT, ROW, SLAB, Box
+from .spectrogram import Spectrogram
+
+# Rows by cells; a row is 1 ms and a cell 16 kHz. Small ones find bursts, large ones weak signals.
+PATCHES = ((1, 1), (2, 6), (8, 1), (8, 8), (32, 8), (32, 32))
+LONG_SLABS, LONG_CELLS = 6, (8, 32)
+SIGMAS = 5.5
+FLOOR_ERROR = 0.025
+GAIN_PROBES = 32  # bins of each frame that tell a rise of the whole band
+GAIN_QUANTILE = 0.25
+SURE_GAIN = 1.8
+
+# A set of seeds is an array with these rows, and a column for each seed.
+START, STOP, LOW, HIGH, EXCESS, SURPLUS = range(6)
+NO_SEEDS = np.zeros((6, 0))
+
+
+class Sower:
+    def __init__(self, spectrogram: Spectrogram, floor: Floor) -> None:
+        self._spectrogram, self._floor = spectrogram, floor
+        self._slab_means: deque[Floats] = deque(maxlen=LONG_SLABS)
+
+    def seeds(self, slab: Box) -> np.ndarray:
+        """Those that end in this slab."""
+        level = self._floor.level * self._gains(slab)[:, None]
+        excess = (self._spectrogram.rows(slab) - level) * self._floor.weight
+        excess *= self._floor.level[0] / level[:, :1]
+        cells = excess.reshape(len(excess), -1, CELL_BINS) @ np.full(CELL_BINS, 1 / CELL_BINS, "f4")
+        found = []
+        for rows, width in PATCHES:
+            rows = min(rows, len(cells))
+            found.append(_seeds_in(in_rows(cells, rows).mean(1), slab.start, rows * ROW, width))
+        if slab.frames == SLAB:
+            self._slab_means.append(cells.mean(0))
+            means, frames = np.mean(self._slab_means, 0)[None], len(self._slab_means) * SLAB
+            found += [_seeds_in(means, slab.stop - frames, frames, width) for width in LONG_CELLS]
+        return np.concatenate(found, axis=1)
+
+    def _gains(self, slab: Box) -> Floats:
+        """How far the whole band has risen in each row: by an impulse, a gain step or overload."""
+        step = slab.bins // GAIN_PROBES
+        probes = power_of(self._spectrogram.points(slab)[:, ::step]) / self._floor.level[::step]
+        probes = np.sort(probes.reshape(slab.frames // ROW, -1))
+        gains = probes[:, int(GAIN_QUANTILE * probes.shape[1])] / -np.log(1 - GAIN_QUANTILE)
+        return np.where(gains > SURE_GAIN, 1.3 * gains, 1).astype(np.float32)
+
+
+def _seeds_in(cells: Floats, start: int, frames: int, width: int) -> np.ndarray:
+    width = min(width, cells.shape[1])
+    means = cells if width == 1 else moving_sum(cells, width) / width
+    spread = SIGMAS / np.sqrt(LOOKS_A_POINT * frames * width * CELL_BINS)
+    bar = spread + spread**2 / 3 + FLOOR_ERROR  # the second term is the gamma distribution's skew
+    row, cell = np.nonzero(means > bar)
+    if not len(row):
+        return NO_SEEDS
+    first, low, excess = start + row * frames, cell * CELL_BINS, means[row, cell]
+    return np.stack([first, first + frames, low, low + width * CELL_BINS, excess, excess - bar])
+
+
+def box_of(seed: np.ndarray) -> Box:
+    return Box(*map(int, seed[:EXCESS]))
+
+
+def touching(seeds: np.ndarray, box: Box) -> np.ndarray:
+    during = (seeds[START] < box.stop) & (seeds[STOP] > box.start)
+    return during & (seeds[LOW] < box.high) & (seeds[HIGH] > box.low)
+
+
+def explained(seeds: np.ndarray, claim: Claim, skirt: np.ndarray) -> np.ndarray:
+    """Which seeds lie in the claim, or are no more than its `skirt`, an excess for each bin."""
+    area = claim.guarded
+    shared = np.minimum(seeds[STOP], area.stop) - np.maximum(seeds[START], area.start)
+    share = np.where(shared > 0, np.maximum(shared, ROW), 0) / (seeds[STOP] - seeds[START])
+    totals = np.concatenate([[0], np.cumsum(skirt)])
+    low, high = seeds[LOW].astype(int), seeds[HIGH].astype(int)
+    spilt = share * (totals[high] - totals[low]) / (high - low)
+    return touching(seeds, area) | (seeds[SURPLUS] < spilt)

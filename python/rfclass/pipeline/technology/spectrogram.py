@@ -1,0 +1,81 @@
+"""The recent past of the stream as a short-time spectrum, from which any box can be cut."""
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Floats, Samples
+from .baseband import Baseband
+from .dsp import hann, power_of
+from .grid import HISTORY, ROW, SLAB, Box, Grid
+
+POINTS_IN_CACHE = 1 << 15
+SPARE_BINS = 2  # on each side of an isolated band
+
+
+class Spectrogram:
+    """Frame k covers `grid.bins` samples from sample k * `grid.hop`. Bin 0 is the lowest."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.stop = 0  # frames so far
+        self._points = np.empty((HISTORY, grid.bins), np.complex64)
+        self._rows = np.empty((HISTORY // ROW, grid.bins), np.float32)
+        # Alternating signs put 0 Hz in the middle bin.
+        signs = np.resize([1, -1], grid.bins)
+        self._window = (hann(grid.bins) * signs / grid.hop).astype(np.complex64)
+
+    @property
+    def start(self) -> int:
+        return max(0, -(-self.stop // SLAB) * SLAB - HISTORY)
+
+    def append(self, samples: Samples) -> None:
+        """Add a slab. Only the stream's last may be short, and it is cut to whole rows."""
+        frames = sliding_window_view(samples, self.grid.bins)[:: self.grid.hop]
+        frames = frames[: len(frames) // ROW * ROW]
+        batch = max(1, POINTS_IN_CACHE // self.grid.bins // ROW) * ROW
+        for first in range(0, len(frames), batch):
+            self._transform(frames[first : first + batch])
+
+    def _transform(self, frames: Samples) -> None:
+        at = self.stop % HISTORY
+        points = self._points[at : at + len(frames)]
+        np.multiply(frames, self._window, out=points)
+        points[:] = scipy.fft.fft(points, overwrite_x=True)
+        power = power_of(points).reshape(-1, ROW, self.grid.bins)
+        mean = np.full(ROW, 1 / ROW, np.float32)
+        np.matmul(mean, power, out=self._rows[at // ROW : (at + len(frames)) // ROW])
+        self.stop += len(frames)
+
+    def points(self, box: Box) -> Samples:
+        return _from_ring(self._points[:, box.low : box.high], box.start, box.stop)
+
+    def rows(self, box: Box) -> Floats:
+        """The mean power in each bin of each row that the box touches."""
+        ring = self._rows[:, box.low : box.high]
+        return _from_ring(ring, box.start // ROW, -(-box.stop // ROW))
+
+    def isolate(self, box: Box, points: Samples | None = None, min_bins: int = 0) -> Baseband:
+        """The box as a stream of samples, from the middle of its first frame.
+
+        `points` stand in for the box's own, if they have been cleaned.
+        """
+        half = scipy.fft.next_fast_len(max(box.bins + 1, min_bins) // 2 + SPARE_BINS)
+        points = self.points(box) if points is None else points
+        below = box.bins // 2
+        frames = np.zeros((box.frames, 2 * half), np.complex64)
+        frames[:, : box.bins - below] = points[:, below:]
+        frames[:, 2 * half - below :] = points[:, :below]
+        frames = scipy.fft.ifft(frames, norm="forward", overwrite_x=True)
+        middle = box.low + below
+        if (middle - self.grid.hop) % 2:  # an odd bin turns by half a cycle from frame to frame
+            frames[1 - box.start % 2 :: 2] *= -1
+        samples = frames[:-1, half:] + frames[1:, :half]
+        return Baseband(samples.ravel(), 2 * half * self.grid.bin_hz, self.grid.frequency(middle))
+
+
+def _from_ring(ring: np.ndarray, start: int, stop: int) -> np.ndarray:
+    at, count = start % len(ring), stop - start
+    if at + count <= len(ring):
+        return ring[at : at + count]
+    return np.concatenate([ring[at:], ring[: at + count - len(ring)]])
