@@ -138,6 +138,10 @@ class FrontEnd:
         return Stretch(start, samples, gains, marks, self._received)
 
     def _condition(self, frames: Samples, out: Samples) -> np.ndarray:
+        states = np.zeros(len(out), FRAME_STATE)
+        if frames[0, 0] == 0 and not np.count_nonzero(frames.view(np.int64)):
+            out[:], states["floor"] = 0, self._floor.follow(states["noise"])
+            return states
         silent = silent_blocks(frames)
         heard_blocks = stand_ins(len(frames), silent) if len(silent) else slice(None)
         heard = frames.reshape(-1, BLOCK)[heard_blocks].reshape(-1, FRAME)
@@ -150,7 +154,6 @@ class FrontEnd:
             out[:] = frames
         parts = out.view(np.float32).reshape(len(out), BLOCKS_A_FRAME, 2 * BLOCK)
         powers = np.einsum("fbi,fbi->fb", parts, parts) / np.float32(BLOCK)
-        states = np.empty(len(out), FRAME_STATE)
         states["power"], states["signal"] = powers, signal
         states["noise"] = quiet_power(powers.ravel()[heard_blocks].reshape(powers.shape)) * noisy
         states["floor"] = self._floor.follow(states["noise"])

@@ -15,27 +15,24 @@ class Within:
     def __init__(self, pattern: str) -> None:
         self._pattern, self._numbering = pattern, Numbering()
         self._found: deque[Event] = deque(maxlen=REMEMBERED)
-        self._held: deque[Event] = deque(maxlen=REMEMBERED)  # starts not yet vouched for
+        self._held: deque[Event] = deque(maxlen=REMEMBERED)  # upstream may not have decided yet
+        self._released: list[Event] = []
 
-    def add_upstream(self, event: Event) -> None:
-        if fnmatchcase(event.label, self._pattern):
-            self._found.append(event)
+    def add_upstream(self, found: Event) -> None:
+        if fnmatchcase(found.label, self._pattern):
+            self._found.append(found)
+            for event in [event for event in self._held if _begin_together(found, event)]:
+                self._held.remove(event)
+                self._released.append(event)
 
     def filter(self, events: list[Event]) -> list[Event]:
-        waiting, kept = [*self._held, *events], []
-        self._held.clear()
-        for event in waiting:
-            if not event.label or self._vouched_for(event):
-                kept.append(event)
-            elif event.type == "start":
-                self._held.append(event)
-            else:
-                others = (held for held in self._held if held.sample_start != event.sample_start)
-                self._held = deque(others, REMEMBERED)
+        kept, self._released = self._released, []
+        for event in events:
+            wanted = not event.label or any(_begin_together(found, event) for found in self._found)
+            (kept if wanted else self._held).append(event)
         return [self._numbering.numbered(event) for event in kept]
 
-    def _vouched_for(self, event: Event) -> bool:
-        return any(
-            abs(found.sample_start - event.sample_start) <= SLACK + found.sample_count // 2
-            for found in self._found
-        )
+
+def _begin_together(found: Event, event: Event) -> bool:
+    shorter = min(found.sample_count, event.sample_count)
+    return abs(found.sample_start - event.sample_start) <= SLACK + shorter // 2
