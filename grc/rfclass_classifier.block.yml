@@ -100,7 +100,7 @@ outputs:
   domain: stream
   dtype: short
   optional: true
-  multiplicity: ${ 1 if windows else 0 }
+  hide: ${ not windows }
 - domain: message
   id: events
   optional: true

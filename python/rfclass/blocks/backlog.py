@@ -111,6 +111,11 @@ class Backlog:
             self.ended = True
             self._changed.notify_all()
 
+    def give_up(self) -> None:
+        """Skip all the data that waits."""
+        with self._changed:
+            self._skip_all()
+
     @property
     def exhausted(self) -> bool:
         with self._changed:
@@ -123,10 +128,12 @@ class Backlog:
 
     def _skip_if_behind(self) -> None:
         oldest = next((piece for piece in self._pieces if isinstance(piece, Data)), None)
-        if not (self.live and oldest):
-            return
-        if self._bytes < LIVE_BYTES and time.monotonic() - oldest.arrived < LIVE_DELAY_S:
-            return
+        if self.live and oldest:
+            late = time.monotonic() - oldest.arrived > LIVE_DELAY_S
+            if late or self._bytes > LIVE_BYTES:
+                self._skip_all()
+
+    def _skip_all(self) -> None:
         kept: deque[Piece] = deque()
         for piece in self._pieces:
             if isinstance(piece, Data):

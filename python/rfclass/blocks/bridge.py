@@ -173,17 +173,19 @@ class _Outlet(gr.basic_block):
         bridge, deadline = self._bridge, time.monotonic() + STOP_S
         bridge.finish()
         while not self._concluded.is_set():
-            self._step(hurry=time.monotonic() > deadline)
+            if time.monotonic() > deadline:
+                bridge.backlog.give_up()
+            self._step()
             for port in bridge.ports:
                 port.clear()
         bridge.backlog = Backlog()  # for a restart
         IN_USE.discard(bridge)
         return True
 
-    def _step(self, hurry: bool = False) -> None:
+    def _step(self) -> None:
         bridge = self._bridge
         try:
-            if hurry or bridge.backlog.exhausted:
+            if bridge.backlog.exhausted:
                 bridge.conclude()
                 self._concluded.set()
                 return

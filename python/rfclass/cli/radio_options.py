@@ -1,5 +1,6 @@
 """What the commands that use a radio share."""
 
+import math
 import signal
 import threading
 import time
@@ -14,6 +15,8 @@ from .options import hertz, positive_hertz
 
 if TYPE_CHECKING:
     from ..blocks.bridge import Bridge
+
+FIRST_SAMPLE_S = 3.0
 
 Args = Annotated[
     str,
@@ -52,14 +55,14 @@ def run_until_done(
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    deadline = None
+    length_s = math.inf if seconds is None else seconds
+    deadline = time.monotonic() + length_s + FIRST_SAMPLE_S
     flowgraph.start()
     try:
         while not (stopping.is_set() or block.concluded.wait(0.02)):
-            now = time.monotonic()
-            if seconds is not None and deadline is None and block.backlog.peak:
-                deadline = now + seconds  # counted from the first sample
-            if deadline and now >= deadline:
+            if block.backlog.peak:  # time counts from the first sample
+                deadline = min(deadline, time.monotonic() + length_s)
+            if time.monotonic() >= deadline:
                 break
             refresh()
     finally:

@@ -20,14 +20,14 @@ def columns(event: Event, rate: float | None) -> list[str]:
         f"{event.confidence:.0%}",
         f"{1e3 * event.sample_count / rate:.1f} ms" if rate else f"{event.sample_count} S",
         frequency_text((event.freq_lower_edge + event.freq_upper_edge) / 2),
-        f"{(event.freq_upper_edge - event.freq_lower_edge) / 1e3:.1f} kHz wide",
+        f"{(event.freq_upper_edge - event.freq_lower_edge) / 1e3:.1f} kHz",
         f"{event.snr_db:.0f} dB",
     ]
 
 
 def line(event: Event, rate: float | None) -> str | None:
     if event.type == "transmission":
-        return "{:>12}  {:<14} {:>4} {:>11} {:>14} {:>15} {:>6}".format(*columns(event, rate))
+        return "{:>12}  {:<14} {:>4} {:>11} {:>14} {:>10} {:>6}".format(*columns(event, rate))
     if event.type == "gap":
         about = "about " if event.estimated else ""
         cause = printable(event.cause)
