@@ -29,6 +29,7 @@ def test_mistakes_and_misses_are_counted(model):
     report = evaluate(model, [labelled("low", ["low", "high", "low"]), Labelled(idle, "high")])
     assert report["by_transmission"]["confusion"] == [[2, 1, 0, 0], [0, 0, 0, 1]]
     assert report["by_recording"]["confusion"] == [[1, 0, 0, 0], [0, 0, 0, 1]]
+    assert "detected in 1 of 2" in report["notes"][0]
     assert report["accuracy"] == pytest.approx(2 / 3, abs=0.01)
     assert report["by_window"]["count"] == pytest.approx(3 * BURST, abs=200)
 

@@ -44,6 +44,14 @@ def test_a_group_is_held_out_whole(group):
     assert (names(parts.held_out), set(names(parts.train))) == (["n1", "n1"], {"n2", "n10"})
 
 
+def test_the_lowest_rate_stays_in_training_so_that_all_held_out_can_be_judged():
+    slow = Labelled(Recording.from_array(np.ones(9), RATE / 2, name="slow"), "a", {"day": "2"})
+    labelled = [item("a", "a0", day="1"), slow, item("b", "b0", day="1"), item("b", "b1", day="2")]
+    assert names(hold_out(labelled, "auto").held_out) == ["a0", "b1"]
+    with pytest.raises(RfclassError, match="lower sample rate"):
+        hold_out(labelled, "day")
+
+
 def test_the_users_own_test_folder_is_what_is_held_out():
     labelled = [item(label, side, split=side) for label in "ab" for side in ("test", "train")]
     assert names(hold_out(labelled, "auto").held_out) == ["test", "test"]

@@ -130,6 +130,14 @@ def test_mixed_rates_meet_at_the_lowest_and_what_is_kept_is_capped():
     assert "--max-samples" in model.card.figures["notes"][-1]
 
 
+def test_a_big_snapshot_set_is_thinned():
+    rows = {label: tone(TONES[label], 500 * 3000).reshape(-1, 500) for label in ("low", "high")}
+    labelled = [Labelled(Recording.from_array(rows[label], RATE), label) for label in rows]
+    model, _ = window_model.fit(labelled, TrainConfig("ewine", epochs=1, max_samples=20_000))
+    assert model.card.figures["training_windows"] == 40
+    assert "--max-samples" in model.card.figures["notes"][-1]
+
+
 def test_an_interrupted_training_leaves_the_earlier_model(tones, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -156,6 +164,11 @@ def test_an_interrupted_training_leaves_the_earlier_model(tones, tmp_path, monke
 def test_bad_options_are_refused_before_any_recording_is_read(tmp_path, settings, cause):
     with pytest.raises(RfclassError, match=cause):
         train(tmp_path / "absent", tmp_path / "m.pt", TrainConfig(**settings))
+
+
+def test_an_option_of_the_paper_implies_its_network():
+    assert TrainConfig().architecture == "fingerprint"
+    assert TrainConfig(partitions=5).architecture == TrainConfig(input="RT").architecture == "cvnn"
 
 
 def test_bad_places_and_sets_are_refused(tones, tmp_path):

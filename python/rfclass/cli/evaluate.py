@@ -6,7 +6,20 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import Device, Format, Frequency, Json, Rate, Threads, thread_count
+from .options import (
+    Device,
+    Format,
+    Frequency,
+    Json,
+    Labels,
+    Rate,
+    Stride,
+    Threads,
+    Threshold,
+    Window,
+    chosen_model,
+    thread_count,
+)
 from .training_options import Directory
 
 
@@ -20,6 +33,10 @@ def evaluate(
     split: Annotated[
         str | None, typer.Option(help="Only one member of a group, such as day=Day2.")
     ] = None,
+    threshold: Threshold = None,
+    labels: Labels = None,
+    window: Window = None,
+    stride: Stride = None,
     rate: Rate = None,
     frequency: Frequency = None,
     sample_format: Format = None,
@@ -28,13 +45,12 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Judge a model on labelled recordings. Labels that it never saw count as strangers."""
-    from ..models.file import load_model
     from ..pipeline.labeller import Options
     from ..recordings import find_labelled
     from ..training.evaluation import evaluate_directory
     from ..training.holdout import members
 
-    loaded = load_model(model)
+    loaded = chosen_model(model, threshold, labels, window, stride)
     labelled = find_labelled(directory, rate=rate, frequency=frequency, format=sample_format)
     if split:
         _, labelled, _ = members(labelled, split)

@@ -38,8 +38,8 @@ class Crops:
         return len(self._starts)
 
     def batches_for(self, batch_size: int) -> int:
-        """How many batches hold about `batch_size` windows each."""
-        return int(np.clip(round(self.counts.sum() / batch_size), 1, len(self)))
+        """How many batches hold about `batch_size` windows each. Batch norm needs two crops."""
+        return int(np.clip(-(-self.counts.sum() // batch_size), 1, max(len(self) // 2, 1)))
 
     def in_order(self, batches: int) -> Iterator[tuple[Tensor, Tensor]]:
         """float32 [crops, 2, samples] and their targets [crops, windows]."""

@@ -14,7 +14,7 @@ from ..models.variants import (
     Variant,
 )
 
-DEFAULT_ARCHITECTURE = "cvnn"
+DEFAULT_ARCHITECTURE = "fingerprint"
 # Each of these is a module of this package with a `fit` function.
 TRANSMISSION_ARCHITECTURES = ("fingerprint", "technology")
 ARCHITECTURES = (*WINDOW_ARCHITECTURES, *TRANSMISSION_ARCHITECTURES)

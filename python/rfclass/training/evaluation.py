@@ -13,6 +13,7 @@ from ..pipeline.events import Event
 from ..pipeline.labeller import Options
 from ..pipeline.offline import events_and_votes
 from ..recordings import Labelled
+from .carrier import warn_of_invalid
 from .metrics import Confusion, against_chance, stranger_roc
 from .progress import tracked
 
@@ -29,6 +30,8 @@ def evaluate(model: Model, labelled: Sequence[Labelled], options: Options | None
     tally = _Tally(model.card)
     for item in tracked(labelled, "Evaluating"):
         events, votes = events_and_votes(model, item.recording, options)
+        if events[-1].invalid:
+            warn_of_invalid(item.recording.name)
         tally.add(item.label, [event for event in events if _concerns(event, item)], votes)
     return tally.report()
 
@@ -98,6 +101,11 @@ class _Tally:
             "strangers": self._strangers() if self._stranger_labels else None,
             "notes": [],
         }
+        if missed := self._recordings.counts[:, -1].sum():
+            report["notes"].append(
+                f"No transmission was detected in {missed} of {self._recordings.total} recordings; "
+                "each counts as one mistake."
+            )
         if self._recordings.total >= ENOUGH_RECORDINGS:
             return report | against_chance(self._recordings, "recordings")
         if self._recordings.total:

@@ -9,7 +9,7 @@ from ..errors import RfclassError
 from ..models.card import Conditioning
 from ..pipeline.survey import choose_conditioning
 from ..recordings import Labelled, Recording, natural_key
-from .carrier import conditioned
+from .carrier import conditioned, model_rate
 from .labelled import by_label
 
 HELD_OUT_SHARE = 0.2
@@ -29,6 +29,7 @@ def hold_out(labelled: Sequence[Labelled], split: str, share: float = HELD_OUT_S
     if split not in BY_POSITION:
         return _by_group(labelled, split)
     train, held_out, to_cut = [], [], []
+    slowest = min(labelled, key=lambda item: item.recording.sample_rate)
     for label, items in by_label(labelled).items():
         if split == "recording" and len(items) == 1:
             raise RfclassError(
@@ -38,6 +39,7 @@ def hold_out(labelled: Sequence[Labelled], split: str, share: float = HELD_OUT_S
             to_cut += items
         else:
             count = max(round(share * len(items)), 1)
+            items.sort(key=lambda item: item is not slowest)  # it sets the model's rate
             train += items[:-count]
             held_out += items[-count:]
 
@@ -88,6 +90,11 @@ def _by_group(labelled: Sequence[Labelled], split: str) -> HoldOut:
         raise RfclassError(
             f"--split {split}: without {name}, too few of its labels are left to train on; "
             "record them elsewhere too, or choose another split"
+        )
+    if model_rate(held_out) < model_rate(train):
+        raise RfclassError(
+            f"--split {split}: {name} has a lower sample rate than any that would be trained on; "
+            "hold out another"
         )
     return HoldOut(train, held_out, f"all {len(held_out)} recordings of {name}")
 

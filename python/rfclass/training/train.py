@@ -28,6 +28,9 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     config, output = config or TrainConfig(), Path(output).expanduser()
     check_writable(output)
     check_device(config.device)
+    optimiser_options = (config.epochs, config.batch_size, config.learning_rate)
+    if config.architecture == "fingerprint" and any(optimiser_options):
+        log.info("A fingerprint model has no epochs, batches or learning rate; --arch cvnn has")
     labelled = find_training_set(directory, config)
     _check_not_a_recording(output, labelled)
     share = EWINE_HELD_OUT_SHARE if config.architecture == EWINE else HELD_OUT_SHARE

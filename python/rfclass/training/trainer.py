@@ -20,6 +20,7 @@ from .windows import Windows
 CROPS_A_BATCH = 25  # fewer and longer ones share more work, but make a batch less varied
 SCORING_CROP_WINDOWS = 23  # nine of these cover a partition's 200 test windows
 SCORING_BATCH = 1024
+SNAPSHOTS_IN_CACHE = 64
 
 _seeding = threading.Lock()  # torch has one generator, and a Dask worker may have many threads
 
@@ -45,11 +46,8 @@ def fit_network(
 
     keep_freed_memory()
     for _, (iq, targets) in zip(progress(range(epochs * batches)), feed, strict=True):
-        scores = _scores(network, iq.to(config.device)).flatten(0, 1)
-        targets = targets.to(config.device).flatten()
-        loss = nn.functional.cross_entropy(scores, targets, balance, ignore_index=NO_WINDOW)
         optimiser.zero_grad()
-        loss.backward()
+        _add_gradients(network, iq.to(config.device), targets.to(config.device), balance)
         optimiser.step()
         schedule.step()
 
@@ -68,6 +66,19 @@ def window_accuracy(network: nn.Module, classes: Sequence[Windows]) -> float:
     for iq, targets in crops.in_order(crops.batches_for(SCORING_BATCH)):
         right += int((_scores(network, iq.to(device)).argmax(-1).cpu() == targets).sum())
     return right / int(crops.counts.sum())
+
+
+def _add_gradients(network: nn.Module, iq: Tensor, targets: Tensor, balance: Tensor) -> None:
+    """With no batch norm, a batch can go through in pieces that fit a CPU's cache."""
+    whole = isinstance(network, PaperNetwork) or not iq.is_cpu
+    piece = len(iq) if whole else SNAPSHOTS_IN_CACHE
+    total = (balance[targets] * (targets != NO_WINDOW)).sum()
+    for inputs, wanted in zip(iq.split(piece), targets.split(piece), strict=True):
+        scores = _scores(network, inputs).flatten(0, 1)
+        loss = nn.functional.cross_entropy(
+            scores, wanted.flatten(), balance, ignore_index=NO_WINDOW, reduction="sum"
+        )
+        (loss / total).backward()
 
 
 def _crops(network: nn.Module, classes: Sequence[Windows], size: int) -> Crops:

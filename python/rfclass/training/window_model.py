@@ -22,6 +22,7 @@ from .protocol import Layout, lay_out, pitch, shortfall
 from .trainer import fit_network, window_accuracy
 from .windows import Windows
 
+SNAPSHOT_BLOCKS = 64  # reads from a snapshot set that is too big to keep
 NO_BURSTS = (
     "No bursts stand out from the noise in these recordings, so all but digital silence counts "
     "as carrier. Such a model also gives idle air a label."
@@ -73,7 +74,8 @@ def _gather(
     take = _snapshots if card.architecture == EWINE else _partitions
     train, test, layouts, capped = [], [], [], False
     for label, items in tracked(by_label(labelled).items(), "Reading recordings"):
-        recordings = [item.recording for item in items[: config.transmissions]]
+        whole = [item.recording for item in items[: config.transmissions]]
+        recordings = [_thinned(recording, budget // len(whole)) for recording in whole]
         counts = [(recording, reader.count(recording)) for recording in recordings]
         if not (active := [(recording, count) for recording, count in counts if count]):
             raise RfclassError(
@@ -84,7 +86,7 @@ def _gather(
         train.append(Windows.joined(taken.train))
         test.append(Windows.joined(taken.test or [taken.train[0][:0]]))
         layouts += taken.layouts
-        capped |= taken.capped
+        capped |= taken.capped or recordings != whole
 
     notes = [] if card.conditioning.find_bursts else [NO_BURSTS]
     notes += shortfall(layouts, config.partitions or PAPER_PARTITIONS)
@@ -94,6 +96,17 @@ def _gather(
             "--max-samples raises that."
         )
     return train, test, notes
+
+
+def _thinned(recording: Recording, budget: int) -> Recording:
+    """Snapshots are unrelated, so those that won't be kept need not be conditioned either."""
+    length, count = recording.snapshot_length, recording.sample_count or 0
+    if not length or count <= budget:
+        return recording
+    block = length * (budget // (length * SNAPSHOT_BLOCKS) or 1)
+    starts = evenly(range(0, count - block + 1, block), budget // block or 1)
+    rows = np.concatenate([recording.read(start, block) for start in starts]).reshape(-1, length)
+    return Recording.from_array(rows, recording.sample_rate, recording.frequency, recording.name)
 
 
 def _partitions(

@@ -46,6 +46,7 @@ class StudyConfig:
         preset, given = PRESETS.get(self.preset or ""), self.training
         training = replace(
             given,
+            architecture="cvnn",
             epochs=given.epochs or STUDY_EPOCHS,
             partitions=given.partitions or (preset.partitions if preset else PAPER_PARTITIONS),
             transmissions=given.transmissions or (preset.transmissions if preset else 1),

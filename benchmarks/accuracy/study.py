@@ -1,0 +1,32 @@
+"""The figures of docs/study.md: the whole grid, on simulated LoRa radios and on real recordings.
+
+    python -m benchmarks.accuracy.study OUT [--real FOLDER]
+
+FOLDER has a folder for each label. A second run resumes.
+"""
+
+import argparse
+from pathlib import Path
+
+from gnuradio.rfclass.cli.main import main as rfclass
+from gnuradio.rfclass.signals import Fleet
+from gnuradio.rfclass.synthesis import write_fleet
+
+SPLITS = "4"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--real", type=Path)
+    arguments = parser.parse_args()
+    fleet = arguments.output / "fleet"
+    if not fleet.exists():
+        write_fleet(fleet, Fleet("lora"), days=[0])
+    for name, folder in (("lora", fleet / "day1"), ("real", arguments.real)):
+        if folder:
+            rfclass(["study", str(folder), "-o", str(arguments.output / name), "--splits", SPLITS])
+
+
+if __name__ == "__main__":
+    main()
