@@ -40,6 +40,12 @@ def test_enrolling_a_label_again_replaces_it(fleet, model):
     assert given == ["unknown", "unit_02"]
 
 
+def test_one_radio_under_two_labels_is_pointed_out(fleet, model, caplog):
+    (again,) = recorded(fleet, [4], day=1, packets=10)
+    enrolled(model, [replace(again, label="new")])
+    assert "'new' looks just like 'unit_04'" in caplog.text
+
+
 def test_a_device_of_another_kind_can_join(fleet, model):
     other = Fleet("fsk", sample_rate=fleet.rate, centre_frequency=fleet.frequency)
     mixed = enrolled(model, recorded(other, [40], day=0, packets=10))

@@ -56,6 +56,11 @@ def test_lora_keeps_its_phase_and_its_airtime():
     assert np.abs(steps).max() <= np.pi / 8 + 1e-4
 
 
+def test_lora_is_the_same_at_whole_and_broken_samples_a_chip():
+    whole, broken = (lora(rate, b"abc", 9).samples for rate in (625e3, 312.5e3))
+    assert whole[::2] == pytest.approx(broken, abs=1e-4)
+
+
 def test_sigfox_repeats_demodulate_to_their_bits():
     frames = sigfox_frames(np.random.default_rng(0), 12)
     assert [len(bits) for bits in frames] == [208] * 3

@@ -19,8 +19,6 @@ DEGREES_OF_FREEDOM = 4
 STRANGER_ODDS = 0.25  # before the signal is seen
 # Some strangers are another kind of signal altogether, far outside the fleet's spread.
 ALIEN_SHARE, ALIEN_SPREAD = 0.03, 10.0
-# With few devices their spread is barely known; it starts from this many errors.
-PRIOR_SPREAD = 3.0
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class Gallery:
     day: np.ndarray  # from drift, channel and level; NaN for a feature that is not used
     packet: np.ndarray  # from packet to packet, but for noise
     per_noise: np.ndarray  # for each unit of Measurement.noise
+    prior: np.ndarray  # the spread of such devices, as far as it is known without them
 
     def evidence(self, measurement: Measurement) -> np.ndarray:
         """For each device, the log-likelihood ratio of that device to a stranger."""
@@ -57,7 +56,7 @@ class Gallery:
         mean = np.nansum(self.centres, axis=0) / count
         error = self.day + self.uncertainty
         excess = np.nansum((self.centres - mean) ** 2 - error * (1 - 1 / count), axis=0)
-        between = (np.maximum(excess, 0) + PRIOR_SPREAD**2 * (self.day + self.packet)) / count
+        between = (np.maximum(excess, 0) + self.prior) / count
         trust = between / (between + error)
         return mean, between, mean + trust * (self.centres - mean), trust * error
 
@@ -108,12 +107,16 @@ def galleries_of(model: Model) -> dict[str, Gallery]:
     if card.settings.get("features_version") != FEATURES_VERSION:
         raise RfclassError(f"{name}: another release measured its fingerprints; train it again")
     try:
-        return {
+        galleries = {
             family: Gallery(tuple(labels), *(model.weights[f"{family}.{key}"] for key in ARRAYS))
             for family, labels in card.settings["families"].items()
         }
     except KeyError as error:
         raise RfclassError(f"{name}: damaged, it lacks {error}; train it again") from error
+    enrolled = [label for gallery in galleries.values() for label in gallery.labels]
+    if sorted(enrolled) != sorted(card.labels):
+        raise RfclassError(f"{name}: its labels are not those enrolled; use `rfclass enroll`")
+    return galleries
 
 
 def tensors_of(galleries: dict[str, Gallery]) -> Tensors:

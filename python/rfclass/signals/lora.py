@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Samples
 from .lora_coding import encode
 from .waveform import Waveform, phasor, symbol_clock
 
@@ -26,23 +27,38 @@ def lora(
     low_rate = chips / bandwidth > LOW_RATE_CHIRP_SECONDS
     opening = [0] * preamble + [8 * (sync_word >> 4), 8 * (sync_word & 0xF)]
     data = encode(payload, spreading_factor, coding_rate, low_rate)
-    data_start = len(opening) + DELIMITER_CHIRPS
-    clock = symbol_clock(data_start + len(data), bandwidth / chips, sample_rate)
-    up, down, rest = np.split(clock, np.searchsorted(clock, [len(opening), data_start]))
-    quarter_chirp = _chirp_cycles(np.array([0.25]), np.zeros(1), chips)
-    cycles = np.concatenate(
-        [
-            _chirp_cycles(up, np.array(opening), chips),
-            -_chirp_cycles(down - len(opening), np.zeros(3), chips),
-            _chirp_cycles(rest - data_start, data, chips) - quarter_chirp,
-        ]
-    )
+    samples_a_chip = sample_rate / bandwidth
+    modulate = _from_table if samples_a_chip % 1 == 0 else _from_formula
+    samples = modulate(np.array(opening), data, chips, samples_a_chip)
     return Waveform(
-        phasor(-cycles if downlink else cycles),
+        samples.conj() if downlink else samples,
         bandwidth,
         f"lora_sf{spreading_factor}",
         f"{bandwidth / 1e3:g} kHz, CR 4/{4 + coding_rate}, {len(payload)} bytes",
     )
+
+
+def _from_formula(opening: np.ndarray, data: np.ndarray, chips: int, step: float) -> Samples:
+    """`step` is the samples a chip. The delimiter's last quarter makes whole turns."""
+    data_start = len(opening) + DELIMITER_CHIRPS
+    clock = symbol_clock(data_start + len(data), 1, chips * step)
+    up, down, rest = np.split(clock, np.searchsorted(clock, [len(opening), data_start]))
+    cycles = [
+        _chirp_cycles(up, opening, chips),
+        -_chirp_cycles(down - len(opening), np.zeros(3), chips),
+        _chirp_cycles(rest - data_start, data, chips),
+    ]
+    return phasor(np.concatenate(cycles))
+
+
+def _from_table(opening: np.ndarray, data: np.ndarray, chips: int, step: float) -> Samples:
+    """The same but faster, where every chirp is a rotation of one."""
+    length = int(chips * step)
+    base = np.tile(phasor(_chirp_cycles(np.arange(length) / length, np.zeros(1), chips)), 3)
+    starts = (np.concatenate([opening, data]) * step).astype(int)
+    chirps = [base[start : start + length] * base[start].conjugate() for start in starts]
+    chirps.insert(len(opening), base[: int(DELIMITER_CHIRPS * length)].conj())
+    return np.concatenate(chirps)
 
 
 def _chirp_cycles(clock: np.ndarray, shifts: np.ndarray, chips: int) -> np.ndarray:

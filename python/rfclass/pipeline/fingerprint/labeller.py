@@ -38,7 +38,7 @@ class FingerprintLabeller:
         self._forget()
 
     def _forget(self) -> None:
-        self._pooled = np.full(len(self._card.labels), -np.inf)
+        self._evidence = self._total = np.full(len(self._card.labels), -np.inf)
         self._pieces = 0
         self._announced = self._settled = False
 
@@ -54,11 +54,10 @@ class FingerprintLabeller:
     def _advance(self, stretch: Stretch) -> list[Finding]:
         findings = []
         for piece in self._cutter.cut(stretch):
-            if piece.role is Role.GLANCE:
-                finding = self._finding(self._evidence(piece.samples), piece, stretch)
-            else:
-                finding = self._finding(self._pooled_with(piece.samples), piece, stretch)
-                self._settled = finding.confidence >= SETTLED
+            if not self._settled:
+                self._judge(piece)
+            finding = self._finding(piece, stretch)
+            self._settled = finding.confidence >= max(SETTLED, self.threshold)
             sure = finding.confidence >= max(SURE_AT_A_GLANCE, self.threshold)
             if not self._announced and (sure or piece.role is not Role.GLANCE):
                 self._announced = True
@@ -68,18 +67,21 @@ class FingerprintLabeller:
                 self._forget()
         return findings
 
-    def _pooled_with(self, samples: Samples) -> np.ndarray:
-        """The mean likelihood ratio of the burst's pieces.
+    def _judge(self, piece: Piece) -> None:
+        """Take the mean likelihood ratio of the burst's pieces; a glance is not one of them.
 
         They share one day's errors, so a product would be too sure, and one piece that a
         collision spoiled would overrule the rest.
         """
-        if not self._settled and np.isfinite(evidence := self._evidence(samples)).any():
-            self._pooled = np.logaddexp(self._pooled, evidence)
+        evidence = self._evidence_of(piece.samples)
+        if piece.role is Role.GLANCE:
+            self._evidence = evidence
+        elif np.isfinite(evidence).any():
+            self._total = np.logaddexp(self._total, evidence)
             self._pieces += 1
-        return self._pooled - np.log(max(self._pieces, 1))
+            self._evidence = self._total - np.log(self._pieces)
 
-    def _evidence(self, samples: Samples) -> np.ndarray:
+    def _evidence_of(self, samples: Samples) -> np.ndarray:
         """For each label; minus infinity if this is not its kind of signal."""
         evidence = np.full(len(self._card.labels), -np.inf)
         retuned_by = retuning(self._card, self.frequency)
@@ -90,10 +92,10 @@ class FingerprintLabeller:
                 evidence[self._rows[name]] = gallery.evidence(referred)
         return evidence
 
-    def _finding(self, evidence: np.ndarray, piece: Piece, stretch: Stretch) -> Finding:
-        chances = probabilities(evidence, self._card.settings["sharpness"])
+    def _finding(self, piece: Piece, stretch: Stretch) -> Finding:
+        chances = probabilities(self._evidence, self._card.settings["sharpness"])
         best, burst = int(chances.argmax()), piece.burst
-        named = chances[best] >= self.threshold and np.isfinite(evidence[best])
+        named = chances[best] >= self.threshold and np.isfinite(self._evidence[best])
         return Finding(
             final=piece.role is Role.LAST,
             label=self._card.labels[best] if named else UNKNOWN,

@@ -55,6 +55,8 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     if locked.inverted:
         image, leak, bins = image.conjugate(), leak.conjugate(), -bins
     offset = locked.offset + bins * locked.bandwidth / locked.chips
+    if abs(offset) * len(gains) * locked.chips / locked.bandwidth < 1:
+        leak = complex(np.nan, np.nan)  # it went with the receiver's DC offset
     values = [offset, image.real, image.imag, leak.real, leak.imag, abs(image), abs(leak)]
     jitter_per_second = jitter * locked.bandwidth / locked.chips
     values += [_ramp(locked, rows[first], first, typical, channel), np.log(jitter_per_second)]

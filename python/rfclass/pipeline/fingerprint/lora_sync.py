@@ -40,6 +40,9 @@ def up_chirp(chips: int) -> Samples:
 
 
 def lock(samples: Samples, sample_rate: float) -> Lock | None:
+    if len(samples) < REPEATS * CHIP_COUNTS[0]:
+        return None
+    samples = samples - samples.mean()  # with no idle air, the receiver's DC offset is still there
     energy = power(samples)
     for period in PERIODS:
         length = round(period * sample_rate)

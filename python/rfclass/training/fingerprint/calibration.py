@@ -13,6 +13,7 @@ import numpy as np
 from ...models.fingerprint import STRANGER_ODDS, Gallery, Measurement, probabilities
 from ...pipeline.fingerprint.families import FAMILIES
 from ...signals.waveform import Rng
+from ..labelled import evenly
 from ..metrics import stranger_roc
 from .examples import Example
 from .spreads import Devices, fit_gallery
@@ -22,6 +23,7 @@ SHARPNESSES = np.geomspace(0.4, 1.0, 10)
 DEVICE_COUNTS, MAX_THRESHOLDS = (5, 20), (0.5, 0.8)
 MAX_REFUSED = 0.1  # of the right answers
 TOLERANCE = 0.005  # of right answers, given up for a higher threshold
+MAX_TRIED_DEVICES = 100
 STRAY = -3.0  # evidence for its own label, as recorded; below it a packet is another sender's
 
 
@@ -86,7 +88,7 @@ def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.nd
         for half in (0, 1) if ordered else ():
             gallery = fit_gallery({k: own[half::2] for k, own in ordered.items()}, family, drift)
             columns = [numbers[label] for label in gallery.labels]
-            for label, own in ordered.items():
+            for label, own in evenly(list(ordered.items()), MAX_TRIED_DEVICES):
                 for echoed in _held_out(own[1 - half :: 2], gallery, label):
                     shift = rng.normal(0, np.sqrt(2) * drift) * family.is_carrier()
                     row = np.full(len(numbers), -np.inf)

@@ -9,18 +9,20 @@ import numpy as np
 
 from ...errors import RfclassError
 from ...models.file import Model, load_model, save_model
-from ...models.fingerprint import galleries_of
+from ...models.fingerprint import Gallery, galleries_of, probabilities
 from ...pipeline.fingerprint.families import FAMILIES
 from ...recordings import Labelled, find_labelled
 from ...text import printable
 from ..labelled import by_label
+from ..outputs import check_writable
 from .examples import Example
 from .fitting import drift_of, measure_device, model_of
-from .spreads import fit_gallery, place_devices
+from .spreads import Devices, fit_gallery, place_devices
 
 log = logging.getLogger(__name__)
 
 FEW_PACKETS = 5
+TWIN = 0.9  # the confidence at which a new device passes for an old one
 
 
 def enroll(
@@ -35,6 +37,7 @@ def enroll(
 ) -> Model:
     """Write to `output` the model with a device for each label in `directory`, less `remove`."""
     model = load_model(model)
+    check_writable(Path(output))
     galleries_of(model)  # refuse another architecture before reading anything
     if directory is None and not remove:
         raise RfclassError("nothing to do; give a folder of recordings, or --remove LABEL")
@@ -62,7 +65,8 @@ def enrolled(model: Model, labelled: Sequence[Labelled], remove: Sequence[str] =
         name: own.without([*remove, *devices]) for name, own in galleries_of(model).items()
     }
     for name, own in _measured(model, devices).items():
-        if name in galleries:
+        if name in galleries and galleries[name].labels:
+            _warn_of_twins(own, galleries[name])
             galleries[name] = galleries[name].joined(place_devices(own, galleries[name]))
         else:
             galleries[name] = fit_gallery(own, FAMILIES[name], drift_of(card))
@@ -70,6 +74,16 @@ def enrolled(model: Model, labelled: Sequence[Labelled], remove: Sequence[str] =
     later = [label for label in card.figures.get("enrolled_later", []) if label not in remove]
     figures = card.figures | {"enrolled_later": list(dict.fromkeys([*later, *devices]))}
     return model_of(replace(card, figures=figures), galleries)
+
+
+def _warn_of_twins(devices: Devices, gallery: Gallery) -> None:
+    """One radio under two labels halves the confidence of both."""
+    for label, examples in devices.items():
+        evidence = np.array([gallery.evidence(example.plain) for example in examples])
+        chances = probabilities(evidence, 1.0).mean(axis=0)
+        if chances.max() > TWIN:
+            twin = gallery.labels[chances.argmax()]
+            log.warning("%r looks just like %r; if they are one radio, remove one", label, twin)
 
 
 def _measured(

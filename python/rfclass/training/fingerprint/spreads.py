@@ -20,7 +20,7 @@ MIN_SHOWN = 0.5  # of the packets must show a feature
 # carrier by this share of the fleet's spread.
 UNFORESEEN = 0.08
 MIN_DEVIATION = 1e-4
-CARRIER_SPREAD = 1e4  # Hz, of cheap oscillators
+CARRIER_SPREAD, FLAW_SPREAD = 3e3, 0.005  # among cheap radios: Hz, and relative to the signal
 
 
 @contextmanager
@@ -53,7 +53,12 @@ def fit_gallery(devices: Devices, family: Family, drift: float) -> Gallery:
         fleet[family.is_carrier()] = CARRIER_SPREAD**2
         worth = np.nan_to_num(np.log1p(fleet / error)) * shown * (1 - strays) ** 2
     day[(shown < MIN_SHOWN) | _repeats(family, worth)] = np.nan
-    return place_devices(devices, Gallery((), np.empty(0), np.empty(0), day, packet, per_noise))
+    # With few devices, a feature that may tell nothing must not count as a match.
+    flaws = [name.startswith(("image", "leak")) for name in family.features]
+    prior = np.where(family.is_carrier(), CARRIER_SPREAD**2, np.where(flaws, FLAW_SPREAD**2, 0))
+    prior = np.fmax(prior, np.where(family.is_carrier(), 10, 0.5) * error)
+    nobody = np.empty(0)
+    return place_devices(devices, Gallery((), nobody, nobody, day, packet, per_noise, prior))
 
 
 def place_devices(devices: Devices, spreads: Gallery) -> Gallery:
