@@ -92,5 +92,6 @@ def test_the_conditioning_suits_the_signals(rng):
     loud = np.concatenate([noise(20_000, rng, level) for level in (0.01, 1, 0.01, 1, 0.01)])
     assert chosen(loud).noise_like and chosen(loud).find_bursts
     assert not chosen(noise(100_000, rng)).find_bursts
+    assert chosen(np.insert(stream_of(["low"])[0], 5, np.nan)).find_bursts
     assert not chosen(keyed(rng)).noise_like and chosen(keyed(rng)).max_pause_s > 0.01
     assert chosen(stream_of(["low"] * 3)[0]).max_pause_s < 0.003

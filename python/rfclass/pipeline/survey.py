@@ -9,6 +9,7 @@ import numpy as np
 from ..models.card import Conditioning
 from ..recordings import Labelled, Recording
 from .frontend import scan
+from .pipeline import zero_invalid
 
 RECORDINGS_A_LABEL = 4
 ENOUGH_CARRIER = 1 << 18  # samples of a recording; the survey of it stops there
@@ -56,7 +57,8 @@ def _look(recordings: list[Recording], conditioning: Conditioning) -> _Seen:
     for recording in recordings:
         carrier = received = 0
         rate = recording.sample_rate
-        for stretch in scan(recording.chunks(), rate, conditioning):
+        chunks = (zero_invalid(chunk)[0] for chunk in recording.chunks())
+        for stretch in scan(chunks, rate, conditioning):
             received = stretch.received
             carrier += sum(run.stop - run.start for run in stretch.runs)
             lengths_s += [(b.stop - b.start) / rate for b in stretch.bursts if b.ended]

@@ -33,7 +33,7 @@ class TorchScriptEngine(Engine):
 
     def __init__(self, model: Model, options: Options) -> None:
         super().__init__(model)
-        self._threads, self._device = options.threads, _usable_device(options.device)
+        self._threads, self._device = options.threads, usable_device(options.device)
         if self._device.type != "cpu":
             self.tile = self.batch = self.batch * GPU_BATCH_FACTOR
         self._network = self._load(model)
@@ -117,7 +117,7 @@ def load_script(model: Model, device: torch.device) -> torch.nn.Module:
         return torch.jit.freeze(script) if script._c.hasattr("training") else script
 
 
-def _usable_device(name: str) -> torch.device:
+def usable_device(name: str) -> torch.device:
     try:
         probe = torch.zeros(1, device=name)
         probe.cpu()
