@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..bursts import SNR_BANDWIDTH
-from .chirps import MIN_SYMBOLS, find_chirps
+from .chirps import MIN_SYMBOLS, Chirps, find_chirps
 from .claims import OPEN, Claim
 from .edges import Walk
 from .features import Structure, describe
 from .framing import find_framing
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box
-from .growth import STEADY_GAP, TIME_DEPTH, Candidate, follow, grow, surroundings, timed
+from .growth import STEADY_GAP, TIME_DEPTH, Candidate, grow, surroundings, timed
 from .residual import Residual
 from .seeds import EXCESS, NO_SEEDS, START, Sower, box_of, explained, touching
 from .track import Track
@@ -23,11 +23,13 @@ MAX_CANDIDATES_A_MHZ, MIN_CANDIDATES = 8, 24  # in one slab: a bound on the work
 PROBE_BINS, MAX_PROBE_BINS = 76, 512  # the first holds the sidebands of the fastest preamble
 SURROUNDING_BINS = 64
 MIN_HIDDEN = 0.1  # of a chirp
-WEAK_LEVEL = 8.0
+BEYOND_DOUBT = 2.0
+MIN_PACKET = 5  # LoRa symbols
 SHAPE_FRAMES = 2 * SLAB
 # With no structure to vouch for it, a signal must stand this clear of the noise.
 MIN_LEVEL, MIN_SIGMAS, MIN_SNR_DB = 0.3, 12.0, -8.0
-WIDE_SHARE, MIN_WIDE_LEVEL = 0.6, 2.0  # a rise of most of the band may be the receiver's
+BRIEF_FRAMES, MIN_BRIEF_SNR_DB = 192, 2.0  # fainter, and a delimiter might not have shown
+WIDE_SHARE, MIN_DOUBTFUL_LEVEL = 0.6, 1.5  # a rise of most of the band, or of a spur
 
 
 class BurstFinder:
@@ -42,7 +44,21 @@ class BurstFinder:
 
     def follow(self, track: Track) -> None:
         others = replace(self._air, claims=[])
-        follow(others, Box(0, 0, track.claim.low, track.claim.high), track.origin, track.onward)
+        fresh = Box(
+            track.origin + track.onward.walked,
+            others.spectrogram.stop,
+            track.claim.low,
+            track.claim.high,
+        )
+        if not fresh.frames:
+            return
+        patience = track.onward.patience
+        if (chirps := track.structure.sure) and isinstance(chirps, Chirps):
+            others.claims.extend(others.lines_in(fresh))
+            hidden = 2 * others.blind(fresh).mean() if others.claims else 0
+            track.onward.patience += hidden * chirps.frames * track.onward.threshold
+        track.onward.step(others.levelled_series(fresh))
+        track.onward.patience = patience
         track.stop = track.origin + track.onward.reach
         if track.onward.ended:
             track.end()
@@ -89,11 +105,12 @@ class BurstFinder:
             return claim, None, ended
         structure = self._structure(air, candidate, power, level, final)
         if structure.sure:
-            air = replace(
-                air, claims=[each for each in self._air.claims if each.firm or each.stop == OPEN]
-            )
-            track = self._track(air, self._on_channel(air, candidate, structure), structure)
-            return track.claim, track, True
+            firm = air.firm()
+            placed = self._on_channel(firm, candidate, structure)
+            if not self._is_scrap(placed, structure):
+                track = self._track(firm, placed, structure)
+                return track.claim, track, True
+            structure = Structure()
         clear = self._is_clear(air, box, power, level)
         chirping = structure.chirps and structure.chirps.likely
         age = air.spectrogram.stop - box.start
@@ -105,12 +122,19 @@ class BurstFinder:
         track = self._track(air, candidate, structure)
         return track.claim, track, True
 
+    def _is_scrap(self, candidate: Candidate, structure: Structure) -> bool:
+        """No LoRa packet is over after a few symbols, unless the stream began during it."""
+        chirps, box = structure.sure, candidate.box
+        whole = candidate.onward.ended and box.start > 0
+        return isinstance(chirps, Chirps) and whole and box.frames < MIN_PACKET * chirps.frames
+
     def _strength(self, air: Residual, box: Box) -> tuple[float, float]:
         """The signal's power, and its mean excess."""
         spectrum = air.spectrum(box)
         rows = -(-box.stop // ROW) - box.start // ROW
         filled = box.frames / (rows * ROW)
-        power = float(spectrum @ (1 / air.floor.weight[box.low : box.high]))
+        noise, weight = (each[box.low : box.high] for each in (air.floor.noise, air.floor.weight))
+        power = float(np.maximum(spectrum / weight, -noise).sum())
         return max(power / filled, 0.0), float(spectrum.mean()) / filled
 
     def _snr_db(self, box: Box, power: float) -> float:
@@ -122,11 +146,12 @@ class BurstFinder:
         beside = np.delete(spectrum, slice(box.low - first, box.high - first))
         if len(beside) > box.bins // 4:  # real noise comes in wide bursts
             level = (1 + level) / (1 + max(float(np.median(beside)), 0)) - 1
-        wide = box.bins > WIDE_SHARE * self._grid.bins
+        doubtful = box.bins > WIDE_SHARE * self._grid.bins or air.blind(box).mean() > 0.5
         return (
-            level > (MIN_WIDE_LEVEL if wide else MIN_LEVEL)
+            level > (MIN_DOUBTFUL_LEVEL if doubtful else MIN_LEVEL)
             and level * np.sqrt(LOOKS_A_POINT * box.frames * box.bins) > MIN_SIGMAS
-            and self._snr_db(box, power) > MIN_SNR_DB
+            and self._snr_db(box, power)
+            > (MIN_BRIEF_SNR_DB if box.frames < BRIEF_FRAMES else MIN_SNR_DB)
         )
 
     def _structure(
@@ -136,17 +161,17 @@ class BurstFinder:
         if box.bins > MAX_PROBE_BINS:
             return Structure()
         lower, upper = self._grid.edges(box)
-        weak = level < WEAK_LEVEL
         spare = max(box.bins // 8 + 2, (PROBE_BINS - box.bins) // 2)
         head = Box(
             box.start - 2, min(box.stop + 2, box.start + SLAB), box.low - spare, box.high + spare
         )
         head = air.within(head)
         baseband = air.baseband(head, power)
-        framing = find_framing(baseband, (lower + upper) / 2, upper - lower, weak)
-        if framing and framing.sure:
+        framing = find_framing(baseband, (lower + upper) / 2, upper - lower, level)
+        if framing and framing.clearness > BEYOND_DOUBT:
             return Structure(framing=framing)
-        return Structure(find_chirps(air, box, candidate.anchor, final), framing)
+        chirps = find_chirps(air, box, candidate.anchor, final)
+        return Structure(chirps, None if chirps and chirps.likely else framing)
 
     def _on_channel(self, air: Residual, candidate: Candidate, structure: Structure) -> Candidate:
         """The candidate again, now that its structure has given its true band."""
@@ -182,7 +207,9 @@ class BurstFinder:
         seconds = sample.frames / self._grid.frame_rate
         features = describe(structure, baseband, edges[1] - edges[0], seconds)
         stop = box.stop if candidate.onward.ended else OPEN
-        claim = Claim(box.start, stop, box.low, box.high, power, firm=bool(structure.sure))
+        claim = Claim(
+            box.start, stop, box.low, box.high, power, firm=bool(structure.sure) or stop == OPEN
+        )
         return Track(
             claim,
             edges,

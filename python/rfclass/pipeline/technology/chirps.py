@@ -1,13 +1,14 @@
 """LoRa's structure: try bandwidths and spreading factors, and see which dechirps to a tone."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import scipy.fft
 
-from ...arrays import Samples
+from ...arrays import Floats, Samples
+from .baseband import Baseband
 from .dsp import in_rows, moving_sum, power_of
 from .grid import BIN_HZ, Box
 from .growth import surroundings
@@ -18,14 +19,15 @@ FACTORS = tuple(range(5, 13))  # 5 and 6 share slopes with the others, and must 
 MIN_BINS = 5
 SKIRT_LEVEL = 0.01
 SYMBOLS, WEAK_SYMBOLS, WEAK_LEVEL = 10, 48, 0.5
+LEAST_LEVEL = 0.02
 MIN_SYMBOLS = 3
 MIN_SWEEP = 12  # seconds times hertz
 MIN_SIGMAS, SURE_SIGMAS = 4.0, 6.0
 MIN_SHARE = 0.2
 PEAK_SPREAD = 1.8  # of a noise spectrum's highest pair of bins, in units of its mean
-# Twice the true bandwidth gathers half as much power. In a fade, half of it may gather as much;
-# but then the wider channel holds more signal.
-FULLER, FULLER_BONUS = 1.12, 1.45
+CLEAR_GAIN = 1.5  # in twice the true bandwidth the peaks are only half as strong
+INNER_REACH, MIN_OUTER_SHARE = 0.6, 0.02
+ECHO_BINS = np.arange(-3, 4)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Chirps:
         return self.clearness > 1
 
     @property
+    def slope(self) -> float:
+        return self.bandwidth**2 / 2**self.factor
+
+    @property
     def frames(self) -> float:
         """About how many a symbol lasts."""
         return 2**self.factor / self.bandwidth * 2 * BIN_HZ
@@ -66,73 +72,106 @@ class Chirps:
 
 
 def find_chirps(air: Residual, box: Box, anchor: int, final: bool) -> Chirps | None:
-    """The slope is found in the channel that is most like the box, and then its true channel."""
-    grid = air.spectrogram.grid
-    if box.bins < MIN_BINS:
+    """First the slope; then, of the channels that share it, the one that the chirps fill."""
+    if box.bins < MIN_BINS or not (first := _find_slope(air, box, anchor)):
         return None
-    possible = [each for each in BANDWIDTHS if each < 1.01 * grid.sample_rate]
-    # A slope shows in a channel that is too narrow, but hardly in one that is far too wide.
-    tried = min(possible[1:], key=lambda each: abs(np.log(1.2 * each / (box.bins * grid.bin_hz))))
-    first = _best(_in_channel(air, box, anchor, tried, FACTORS))
-    if not first:
-        return None
-    factors = {each: first.factor + 2 * round(np.log2(each / tried)) for each in possible}
+    factors = {each: first.factor + 2 * _octaves(each, first.bandwidth) for each in _possible(air)}
     factors = {each: factor for each, factor in factors.items() if factor in FACTORS}
-    longest = round(first.frames * max(factors) / tried)
+    longest = round(first.frames * max(factors) / first.bandwidth)
     if box.frames < MIN_SYMBOLS * longest:  # the box may be one piece of a wider chirp
         box = air.within(replace(box, stop=box.start + MIN_SYMBOLS * longest + 2))
-    found = [
-        chirps
-        for each, factor in factors.items()
-        for chirps in _in_channel(air, box, anchor, each, [factor])
-    ]
-    best = _best(found) or first
+    best, air = None, air.firm()
+    for bandwidth, factor in factors.items():
+        channel = Channel(air, box, anchor, bandwidth, factor)
+        chirps = channel.chirps(factor)
+        if chirps and (not best or channel.is_filled(chirps, best)):
+            best = chirps
+    best = best or first
     return best if final or box.frames > 2 * longest else replace(best, symbols=1)
 
 
-def _best(found: list[Chirps]) -> Chirps | None:
-    """The one whose peaks hold the most power. `found` goes from narrow channels to wide."""
-    best = None
-    for chirps in found:
-        if chirps.sigmas < MIN_SIGMAS:
-            continue
-        fuller = best and chirps.power > FULLER * best.power
-        if not best or chirps.peak_power * (FULLER_BONUS if fuller else 1) > best.peak_power:
-            best = chirps
+def _possible(air: Residual) -> list[float]:
+    return [each for each in BANDWIDTHS if each < 1.01 * air.spectrogram.grid.sample_rate]
+
+
+def _octaves(one: float, other: float) -> int:
+    return round(math.log2(one / other))
+
+
+def _find_slope(air: Residual, box: Box, anchor: int) -> Chirps | None:
+    """Each slope is tried once, in the channel that is most like the box among those that have it."""
+    width = box.bins * air.spectrogram.grid.bin_hz
+    best, tried = None, set()
+    for bandwidth in sorted(_possible(air)[1:], key=lambda each: abs(math.log(1.2 * each / width))):
+        slopes = {factor - 2 * _octaves(bandwidth, BANDWIDTHS[0]): factor for factor in FACTORS[2:]}
+        factors = [factor for slope, factor in slopes.items() if slope not in tried]
+        tried.update(slopes)
+        channel = Channel(air, box, anchor, bandwidth, max(factors))
+        found = filter(None, [best, *map(channel.chirps, factors)])
+        best = max(found, key=lambda chirps: chirps.peak_power, default=None)
+        if best and best.likely:
+            break
     return best
 
 
-def _in_channel(
-    air: Residual, box: Box, anchor: int, bandwidth: float, factors: Sequence[int]
-) -> list[Chirps]:
-    grid = air.spectrogram.grid
-    width = min(round(bandwidth / grid.bin_hz), grid.bins)
-    low, level = _place_channel(air, box, width)
-    if level <= 0:
-        return []
-    centre = grid.frequency(low + (width - 1) / 2)
-    most = WEAK_SYMBOLS if level < WEAK_LEVEL else SYMBOLS
-    frames = int(most * 2 ** max(factors) / bandwidth * grid.frame_rate) + 2
-    start = box.start + _first_of(frames, anchor - box.start, box.frames)
-    channel = Box(start, min(start + frames, box.stop), *grid.clipped(low - 1, low + width + 1))
-    power = level * float(air.floor.noise[low : low + width].sum())
-    baseband = air.baseband(channel, power).channel(centre, bandwidth, bandwidth)
-    found = []
-    for factor in factors:
-        length = min(2**factor, len(baseband.samples))  # a piece of one chirp shows its slope
-        if length**2 < MIN_SWEEP * 2**factor:
-            break
-        symbols = in_rows(baseband.samples, length)
-        at = (anchor - start) * len(symbols) // channel.frames
-        symbols = symbols[_first_of(most, at, len(symbols)) :][:most]
-        if symbols.any():
-            excess = _dechirped_peak(
-                symbols, _references(2**factor, round(bandwidth / baseband.rate, 5))
-            )
-            sigmas = excess * len(symbols) ** 0.5 / PEAK_SPREAD
-            share = excess / length * (1 + level) / level
-            found.append(Chirps(factor, bandwidth, centre, len(symbols), sigmas, share, power))
-    return found
+class Channel:
+    """The loudest channel of a bandwidth at a box, sampled once a chip, for factors up to one."""
+
+    def __init__(self, air: Residual, box: Box, anchor: int, bandwidth: float, factor: int) -> None:
+        grid = air.spectrogram.grid
+        width = min(round(bandwidth / grid.bin_hz), grid.bins)
+        low, level = _place_channel(air, box, width)
+        self._bandwidth, self._level = bandwidth, max(level, LEAST_LEVEL)
+        self._centre = grid.frequency(low + (width - 1) / 2)
+        self._power = self._level * float(air.floor.noise[low : low + width].sum())
+        self._count = WEAK_SYMBOLS if level < WEAK_LEVEL else SYMBOLS
+        frames = int(self._count * 2**factor / bandwidth * grid.frame_rate) + 2
+        start = box.start + _first_of(frames, anchor - box.start, box.frames)
+        box = Box(start, min(start + frames, box.stop), *grid.clipped(low - 1, low + width + 1))
+        self._anchor_share = (anchor - start) / box.frames
+        self._chips = air.baseband(box, self._power).channel(self._centre, bandwidth, bandwidth)
+
+    def chirps(self, factor: int) -> Chirps | None:
+        symbols = self._symbols(factor)
+        count, length = symbols.shape
+        if length**2 < MIN_SWEEP * 2**factor or not symbols.any():
+            return None
+        excess = _peak_height(_dechirped(symbols, self._references(factor)))
+        sigmas = excess * count**0.5 / PEAK_SPREAD
+        share = excess / length * (1 + self._level) / self._level
+        chirps = Chirps(factor, self._bandwidth, self._centre, count, sigmas, share, self._power)
+        return chirps if sigmas > MIN_SIGMAS else None
+
+    def is_filled(self, chirps: Chirps, narrower: Chirps) -> bool:
+        """Do the chirps of the narrower channel go on, however faded, into the rest of this one?"""
+        if chirps.peak_power > CLEAR_GAIN * narrower.peak_power:
+            return True
+        symbols = self._symbols(chirps.factor)
+        if symbols.shape[1] < 2**chirps.factor:
+            return False
+        frequencies = self._centre + scipy.fft.fftfreq(symbols.size, 1 / self._bandwidth)
+        inside = np.abs(frequencies - narrower.centre) < INNER_REACH * narrower.bandwidth
+        inner = scipy.fft.ifft(scipy.fft.fft(symbols.ravel()) * inside).reshape(symbols.shape)
+        references = self._references(chirps.factor)
+        inner, outer = _dechirped(inner, references), _dechirped(symbols - inner, references)
+        direction = np.argmax(inner.max(-1).sum(-1))
+        inner, outer = inner[direction], outer[direction]
+        near = (inner.argmax(-1)[:, None] + ECHO_BINS) % inner.shape[1]
+        background = len(ECHO_BINS) * outer.mean(1).sum()
+        surplus = np.take_along_axis(outer, near, 1).sum() - background
+        noise = background * np.sqrt(2 / near.size)
+        least = MIN_OUTER_SHARE * np.take_along_axis(inner, near, 1).sum()
+        return bool(surplus > max(MIN_SIGMAS * noise, least))
+
+    def _symbols(self, factor: int) -> Samples:
+        """Those at the anchor. Less than one will do to show a slope."""
+        samples = self._chips.samples
+        symbols = in_rows(samples, max(1, min(2**factor, len(samples))))
+        first = _first_of(self._count, int(self._anchor_share * len(symbols)), len(symbols))
+        return symbols[first : first + self._count]
+
+    def _references(self, factor: int) -> Samples:
+        return _references(2**factor, round(self._bandwidth / self._chips.rate, 5))
 
 
 def _first_of(count: int, wanted: int, total: int) -> int:
@@ -156,11 +195,15 @@ def _place_channel(air: Residual, box: Box, width: int) -> tuple[int, float]:
     return first + at, float(spectrum[at : at + width].mean())
 
 
-def _dechirped_peak(symbols: Samples, references: Samples) -> float:
-    """The mean peak of the better direction over the other's, against the mean of the spectrum."""
+def _dechirped(symbols: Samples, references: Samples) -> Floats:
+    """The power spectrum for each direction and symbol."""
     length = symbols.shape[1]
-    dechirped = symbols * references[..., :length]
-    spectra = power_of(scipy.fft.fft(dechirped, scipy.fft.next_fast_len(length), overwrite_x=True))
+    products = symbols * references[..., :length]
+    return power_of(scipy.fft.fft(products, scipy.fft.next_fast_len(length), overwrite_x=True))
+
+
+def _peak_height(spectra: Floats) -> float:
+    """The mean peak of the better direction over the other's, against the mean of the spectrum."""
     peaks = (spectra[..., 1:] + spectra[..., :-1]).max(-1)
     means = spectra[0].mean(-1)
     peaks /= np.maximum(means, means.mean())  # neither a burst of noise nor a lull may stand out

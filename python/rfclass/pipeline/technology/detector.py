@@ -6,8 +6,10 @@ import numpy as np
 
 from ...arrays import Floats, Samples
 from .bursts import BurstFinder
+from .claims import Claim
+from .dsp import clipped_share
 from .floor import Floor
-from .ghosts import WEAKER, is_ghost
+from .ghosts import OVERLOAD_DB, WEAKER, is_ghost
 from .grid import HANN_BINS, HISTORY, ROW, SLAB, Box, Grid
 from .lines import LineFinder
 from .residual import Residual
@@ -17,6 +19,7 @@ from .track import Track
 WARM_UP_FRAMES = 4 * SLAB  # heard before the floor is first estimated
 LINE_FRAMES = 14 * SLAB  # by this age a line has shown whether it is Sigfox
 LINE_BINS = 8
+CLIPPED_SHARE = 0.05
 MAX_SECONDS = 20.0
 
 
@@ -75,7 +78,7 @@ class Detector:
         if not self._spectrogram.stop and not samples.any():
             self._silence += SLAB * self._grid.hop
             return []
-        if len(samples) >= (ROW + 1) * self._grid.hop:
+        if len(samples) >= self._grid.bins:
             self._spectrogram.append(samples)
             self._lines.take(samples)
         if self._spectrogram.stop < (ROW if final else WARM_UP_FRAMES):
@@ -83,15 +86,17 @@ class Detector:
         if not self._air:
             self._air = Residual(self._spectrogram, Floor(self._spectrogram), [])
             self._bursts = BurstFinder(self._air)
-        self._search(self._air, final)
+        self._search(self._air, final, clipped_share(samples) > CLIPPED_SHARE)
         found = [detection for track in self._tracks for detection in self._report(track, final)]
         self._forget(self._air)
         return found
 
-    def _search(self, air: Residual, final: bool) -> None:
+    def _search(self, air: Residual, final: bool, clipped: bool) -> None:
         stop, bins = self._spectrogram.stop, self._grid.bins
         slabs = [Box(at, min(at + SLAB, stop), 0, bins) for at in range(self._searched, stop, SLAB)]
         self._searched = stop
+        for slab in slabs:
+            air.floor.hear(slab)
         for track in self._tracks:
             if not track.ended and not track.structure.reversals:
                 self._bursts.follow(track)
@@ -99,19 +104,34 @@ class Detector:
         for slab in slabs:
             self._bursts.sow(slab)
         self._tracks += self._bursts.search(final)
+        if clipped:
+            self._blame_overload(slabs[0].start if slabs else stop)
         if final:
             for track in self._tracks:
                 track.end()
         elif len(slabs) == 1:
             self._learn_floor(air, slabs[0])
 
+    def _blame_overload(self, since: int) -> None:
+        present = [track for track in self._tracks if track.claim.stop > since]
+        strongest = max(present, key=lambda track: track.claim.power, default=None)
+        if strongest and strongest.snr_db > OVERLOAD_DB:
+            strongest.overloads = True
+
     def _learn_floor(self, air: Residual, slab: Box) -> None:
+        if any(track.overloads and track.claim.stop > slab.start for track in self._tracks):
+            return
+        unclaimed = self._free_of(air.claims, air, slab)
+        free = unclaimed & self._free_of(self._bursts.unsettled, air, slab)
+        air.floor.learn(slab, free, float(unclaimed.mean()))
+
+    def _free_of(self, claims: list[Claim], air: Residual, slab: Box) -> np.ndarray:
         free = np.ones(slab.bins, bool)
-        for claim in air.claims + self._bursts.unsettled:
-            if claim.guarded.overlaps(slab):
+        for claim in claims:
+            if (area := claim.guarded).overlaps(slab):
                 free &= claim.skirt(self._grid, np.arange(slab.bins)) < air.floor.noise
-                free[max(claim.guarded.low, 0) : claim.guarded.high] = False
-        air.floor.update(self._spectrogram.rows(slab), free)
+                free[max(area.low, 0) : area.high] = False
+        return free
 
     def _report(self, track: Track, final: bool) -> list[Detection]:
         if track in self._done:
@@ -144,6 +164,10 @@ class Detector:
         nearby = Box(
             claim.start - SLAB, track.stop + SLAB, claim.low - LINE_BINS, claim.high + LINE_BINS
         )
+        if not track.structure.sure and self._spectrogram.stop < LINE_FRAMES:
+            assert self._air
+            if self._air.blind(self._air.within(nearby)).any():
+                return True  # Sigfox that was there from the start still passes for a spur
         return not track.structure.sure and any(
             (other.power > WEAKER * claim.power and other.start < track.stop)
             or other.guarded.overlaps(nearby)
@@ -156,6 +180,8 @@ class Detector:
             start = self._silence
         if track.ended and track.stop >= self._spectrogram.stop:
             stop = self._received
+        stop = min(stop, self._received)
+        start = min(start, stop - 1)
         nyquist = self._grid.sample_rate / 2
         edges = max(track.edges[0], -nyquist), min(track.edges[1], nyquist)
         return Detection(
@@ -175,6 +201,8 @@ class Detector:
 
     def _forget(self, air: Residual) -> None:
         horizon = self._spectrogram.stop - HISTORY
-        self._tracks = [track for track in self._tracks if track.claim.stop > horizon]
+        self._tracks = [
+            track for track in self._tracks if track.claim.stop > horizon or track not in self._done
+        ]
         self._done.intersection_update(self._tracks)
         air.claims[:] = [track.claim for track in self._tracks]

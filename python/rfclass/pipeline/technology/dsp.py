@@ -44,3 +44,14 @@ def kurtosis(samples: np.ndarray) -> float:
     """1 for a constant envelope, 2 for Gaussian noise, more for pulses."""
     power = power_of(samples).astype(np.float64)
     return float(np.mean(power**2) / np.mean(power) ** 2) if power.any() else 2.0
+
+
+def clipped_share(samples: np.ndarray) -> float:
+    """The share of I and Q values that lie at the largest one, judged on a few hundred."""
+    parts = np.abs(np.ascontiguousarray(samples[:: len(samples) // 509 + 1]).view(np.float32))
+    return float(np.mean(parts > 0.9999 * parts.max(initial=0))) if len(parts) else 0.0
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """The nearest value along the last axis; far quicker than numpy's on small arrays."""
+    return np.sort(values)[..., min(int(share * values.shape[-1]), values.shape[-1] - 1)]

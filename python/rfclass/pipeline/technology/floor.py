@@ -4,26 +4,19 @@ import numpy as np
 from scipy import ndimage
 
 from ...arrays import Floats
-from .dsp import in_rows, kurtosis
-from .grid import ROW, SLAB, Box
-from .spectrogram import Spectrogram
+from .background import DYNAMIC_RANGE, LEAST_POWER, idle_power
+from .gain import common_gains
+from .grid import HISTORY, ROW, Box
+from .spectrogram import Spectrogram, from_ring
 
-BLOCK_ROWS = 4
-QUIET_BINS = 5
-QUIET_MARGIN = 1.7  # a block counts as quiet within this factor of the quietest
-SPUR_BINS = 15  # a spur is under half as wide as this
+SPUR_BINS = 21  # a spur is under half as wide as this
 SPUR_MARGIN = 1.2
 SPUR_WANDER = 2.0  # a spur may rise by this much, or move by a bin, and still be no signal
-WIDEST_SIGNAL_HZ = 700e3
-HUMP_MARGIN = 1.3
-NOISE_KURTOSIS = (1.9, 2.25)
-DYNAMIC_RANGE = 1e-7  # the least noise, against the strongest bin of a noiseless stream
-NOISELESS = 1e-6
-LEAST_POWER = 1e-36
+SPUR_MEMORY = 0.98  # overload hides a spur for a while, and its return is no event
 MEMORY_SLABS = 32
 MAX_RISE = 1.5  # of a bin in one slab, as far as the mean takes it in
 SUDDEN_FALL = 0.6
-GAIN_STEP = 1.08
+UNEVEN = 4.0  # a slab with a gain step or an impulse in it says little about each bin
 MIN_FREE_SHARE = 0.2
 SMOOTH_EVERY = 4  # slabs
 
@@ -37,89 +30,68 @@ class Floor:
 
     def __init__(self, spectrogram: Spectrogram) -> None:
         self._spectrogram, self._slabs = spectrogram, 0
-        rows = spectrogram.rows(Box(0, spectrogram.stop, 0, spectrogram.grid.bins))
-        rows = _rows_with_noise(rows)
-        self._least = max(float(rows.mean(0).max()) * DYNAMIC_RANGE, LEAST_POWER)
-        self._mean = _quiet_mean(rows)
-        self._smooth()
-        self._remove_signals()
+        self._mean, self._least = idle_power(spectrogram), LEAST_POWER
+        self._recent_spurs = np.zeros_like(self._mean)
+        self._gains, self._slab_gain = np.ones(HISTORY // ROW, np.float32), 1.0
         self._smooth()
 
-    def update(self, rows: Floats, free: np.ndarray) -> None:
-        """Learn from a slab, in the bins that no transmission has claimed."""
-        if not rows[:, 0].all():  # digital silence says nothing about the noise
+    def hear(self, slab: Box) -> None:
+        """Take the measure of a new slab, before anything is sought in it."""
+        least = float(self._spectrogram.rows(slab).max()) * DYNAMIC_RANGE
+        if least > 2 * self._least and least > self.noise.min():  # there is next to no noise
+            self._least = least
+            self._smooth()
+        self._slab_gain, gains = common_gains(self._spectrogram, slab, self.level, self.noise)
+        self._slab_gain = max(self._slab_gain, self._least / float(self.noise.max()))
+        at = slab.start % HISTORY // ROW
+        self._gains[at : at + len(gains)] = gains
+
+    def gains(self, box: Box, step: int) -> Floats | None:
+        """The whole band's gain at every `step` frames of the box; None if it is 1 throughout."""
+        gains = from_ring(self._gains, box.start // ROW, -(-box.stop // ROW))
+        if (gains == 1).all():
+            return None
+        return gains if step == ROW else gains.repeat(ROW)[box.start % ROW :][: box.frames]
+
+    def excess(self, power: Floats, box: Box, step: int) -> Floats:
+        """Of the box's `power`, which has a line for every `step` frames."""
+        level = self.level[box.low : box.high]
+        if (gains := self.gains(box, step)) is not None:
+            level = level * np.maximum(gains, 1)[:, None]
+        excess = power - level
+        return np.multiply(excess, self.weight[box.low : box.high], out=excess)
+
+    def learn(self, slab: Box, free: np.ndarray, unclaimed_share: float) -> None:
+        """Take in the last slab heard, in the bins that are `free` of signals."""
+        rows = self._spectrogram.rows(slab)
+        if not rows.any(1).all():  # digital silence says nothing about the noise
             return
+        stepped = self._slab_gain != 1 and unclaimed_share > MIN_FREE_SHARE
+        if stepped:
+            self._step(self._slab_gain)
+        gains = self.gains(slab, ROW)
+        if gains is not None and gains.max() > UNEVEN * gains.min():
+            free = np.zeros_like(free)
         power = rows.mean(0)
-        stepped = self._follow_gain(power, free)
-        fallen = power < SUDDEN_FALL * self._mean
+        fallen = (power < SUDDEN_FALL * self._mean) & (free | (self._mean > 2 * self.noise))
         self._slabs += 1
         change = np.minimum(power, MAX_RISE * self.level) - self._mean
         self._mean += change * np.where(fallen, 1, free / min(self._slabs + 4, MEMORY_SLABS))
+        self._least = max(self._least / 2, float(rows.max()) * DYNAMIC_RANGE, LEAST_POWER)
         if stepped or fallen.any() or self._slabs % SMOOTH_EVERY == 0:
             self._smooth()
 
-    def _follow_gain(self, power: Floats, free: np.ndarray) -> bool:
-        if free.mean() < MIN_FREE_SHARE:
-            return False
-        low, gain = np.quantile((power / self.level)[free], [0.2, 0.5])
-        if 1 / GAIN_STEP < gain and low < GAIN_STEP:
-            return False
-        gain = min(gain, low * GAIN_STEP)
+    def _step(self, gain: float) -> None:
         spurs = self.level - self.noise
-        # A DC spike does not fall with the gain; whatever did fall is seen in the next slab.
-        self._mean = (self._mean - spurs) * np.float32(gain) + spurs * np.float32(max(gain, 1))
-        self.level = np.maximum(self._mean, self._least)
-        return True
+        # A DC spike does not fall with the gain; whatever did fall is seen as a sudden fall.
+        self._mean = self.level = self.noise * gain + spurs * max(gain, 1)
+        self._gains /= gain
 
     def _smooth(self) -> None:
         mean = np.maximum(self._mean, np.float32(self._least))
         self.noise: Floats = ndimage.median_filter(mean, SPUR_BINS, mode="nearest")
         spurs = np.where(mean > SPUR_MARGIN * self.noise, mean - self.noise, np.float32(0))
+        self._recent_spurs = np.maximum(spurs, SPUR_MEMORY * self._recent_spurs)
         self.level: Floats = self.noise + spurs
-        self.weight: Floats = 1 / (self.noise + SPUR_WANDER * ndimage.maximum_filter1d(spurs, 3))
-
-    def _remove_signals(self) -> None:
-        """What was on the air all along is a hump. So is a receiver's passband, but that is noise."""
-        grid = self._spectrogram.grid
-        width = int(min(WIDEST_SIGNAL_HZ / grid.bin_hz, 0.8 * grid.bins))
-        ground = ndimage.grey_opening(np.pad(self.noise, width, "edge"), width)[width:-width]
-        hollow = ndimage.grey_opening(self.noise, width, mode="wrap")
-        humps, _ = ndimage.label(self.noise > HUMP_MARGIN * np.minimum(ground, hollow))
-        for (hump,) in ndimage.find_objects(humps):
-            if not self._is_noise(hump.start, hump.stop):
-                wider = slice(max(0, hump.start - 2), hump.stop + 2)
-                self._mean[wider] = np.minimum(ground, hollow)[wider]
-
-    def _is_noise(self, low: int, high: int) -> bool:
-        """Judged in the quietest slab, and without the spurs."""
-        stop = self._spectrogram.stop
-        starts = range(0, max(stop - SLAB, 0) + 1, SLAB // 2)
-        boxes = [Box(start, min(start + SLAB, stop), low, high) for start in starts]
-        powers = [self._spectrogram.rows(box).mean(1) for box in boxes]
-        box = boxes[np.argmin([power.mean() if power.all() else np.inf for power in powers])]
-        sounding = self._spectrogram.rows(box).any(1).repeat(ROW)
-        points = self._spectrogram.points(box) * np.sqrt(self.weight * self.noise)[low:high]
-        samples = self._spectrogram.isolate(box, points).normalised().samples
-        samples = samples.reshape(box.frames - 1, -1)[sounding[1:]]
-        error = 6 / np.sqrt(max(samples.size, 1))
-        return NOISE_KURTOSIS[0] - error < kurtosis(samples) < NOISE_KURTOSIS[1] + error
-
-
-def _rows_with_noise(rows: Floats) -> Floats:
-    """Zeros that pad a capture are left out. Around a noiseless signal they are its floor."""
-    silent = ~rows.any(1)
-    sounding = rows[~ndimage.binary_dilation(silent)]
-    if not silent.any() or not len(sounding):
-        return rows
-    noiseless = np.quantile(sounding, 0.25) < NOISELESS * sounding.mean(0).max()
-    return rows[silent] if noiseless else sounding
-
-
-def _quiet_mean(rows: Floats) -> Floats:
-    """The mean power of each bin over the time in which it was quiet."""
-    blocks = in_rows(rows, min(BLOCK_ROWS, -(-len(rows) // 8))).mean(1)
-    loudness = ndimage.uniform_filter1d(
-        blocks / np.maximum(blocks.mean(0), LEAST_POWER), QUIET_BINS
-    )
-    quiet = loudness <= QUIET_MARGIN * np.abs(loudness).min(0)
-    return ((blocks * quiet).sum(0) / quiet.sum(0)).astype(np.float32)
+        doubt = SPUR_WANDER * ndimage.maximum_filter1d(self._recent_spurs, 3)
+        self.weight: Floats = 1 / (self.noise + doubt)

@@ -4,6 +4,7 @@ Each bit is judged from several bits' worth of waveform, which gains some dB on 
 discriminator. The evidence is the log-likelihood of a delimiter against any other bits.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -26,7 +27,11 @@ MAX_RATE_A_WIDTH, WEAK_MAX_RATE_A_WIDTH = 2.6, 8.0  # of a weak signal only the 
 SHAPES = {0.0: 1.0, 0.5: 0.5**0.5}  # Gaussian BT (0 is no filter), and its gain for 0101
 USUAL_INDICES, INDEX_DOUBT = (0.5, 1.0), 0.25
 WORD_BITS = 5
-MIN_FIT = 0.12
+WIDE_INDEX, WIDE_WORD_BITS = 1.5, 3  # a wide swing carries the phase less surely from bit to bit
+SHORT_FIT_BITS = 14
+WEAK_LEVEL = 8.0
+FIT_SHARE = 0.5  # of the fit that the noise allows for
+MIN_FIT, CLEAN_FIT = 0.12, 0.85
 CAUTION = 0.7  # neighbouring bits share their noise, so each is less sure than it seems
 MAX_CERTAINTY, MAX_PREAMBLE_CERTAINTY = 0.9998, 0.98
 MIN_PREAMBLE_NATS, SURE_NATS = 4.0, 3.5
@@ -55,64 +60,84 @@ class Framing:
         return self.centre - reach, self.centre + reach
 
 
-def find_framing(baseband: Baseband, centre: float, width: float, weak: bool) -> Framing | None:
-    """A `weak` signal's preamble may not show by itself, and is also sought at its start."""
-    head = baseband.head(PREAMBLE_WITHIN_S)
+def find_framing(baseband: Baseband, centre: float, width: float, level: float) -> Framing | None:
+    """For a signal whose mean excess over `width` is `level`."""
     best = None
-    for bit_rate in BIT_RATES:
-        if bit_rate > width * (WEAK_MAX_RATE_A_WIDTH if weak else MAX_RATE_A_WIDTH):
-            break
-        passband = max(1.25 * width, (2 if weak else 1.5) * bit_rate)
-        seconds = first_alternation(head, centre, passband, bit_rate)
-        if seconds is None and not weak:
-            continue
-        for bits in BITS_READ:
-            start = START_WITHIN_S if seconds is None else seconds
-            channel = baseband.head(start + bits / bit_rate).channel(
-                centre, passband, SPB * bit_rate
-            )
-            framing = _read(channel, round(start * channel.rate), bit_rate, passband)
-            if not framing or framing.seconds < start + (bits - 2 * DELIMITER_BITS) / bit_rate:
-                break
+    for framing in _attempts(baseband, centre, width, level):
         if framing and (not best or framing.evidence > best.evidence):
             best = framing
-        if best and best.sure:
+        if best and (best.sure or best.fit > CLEAN_FIT):
             break
     return best
 
 
-def _read(channel: Baseband, start: int, bit_rate: float, passband: float) -> Framing | None:
-    if len(channel.samples) - start < (FIT_BITS + WORD_BITS + 2) * SPB:
-        return None
-    preamble = fit_preamble(channel.samples[start : start + FIT_BITS * SPB], bit_rate)
-    if preamble.fit < MIN_FIT:
-        return None
-    samples = channel.samples[start + preamble.delay :]
-    beliefs, index = _beliefs(samples, preamble, min(passband / channel.rate, 1))
-    evidence, bits = _find_delimiter(beliefs)
-    deviation = index * bit_rate / 2
-    centre = channel.centre + preamble.offset * channel.rate
-    seconds = start / channel.rate + bits / bit_rate
-    return Framing(bit_rate, deviation, centre, preamble.fit, evidence, seconds)
+def _attempts(
+    baseband: Baseband, centre: float, width: float, level: float
+) -> Iterator[Framing | None]:
+    """A weak signal's preamble may not show by itself, and is also sought at its start."""
+    head, weak = baseband.head(PREAMBLE_WITHIN_S), level < WEAK_LEVEL
+    fastest = width * (WEAK_MAX_RATE_A_WIDTH if weak else MAX_RATE_A_WIDTH)
+    for bit_rate in (each for each in BIT_RATES if each <= fastest):
+        passband = max(1.25 * width, (2 if weak else 1.5) * bit_rate)
+        channel = head.channel(centre, passband, max(1.5 * passband, 2.5 * bit_rate))
+        least_fit = max(MIN_FIT, FIT_SHARE / (1 + passband / max(level * width, 1)))
+        for fit_bits in (FIT_BITS,) if weak else (FIT_BITS, SHORT_FIT_BITS):
+            start = first_alternation(channel, bit_rate, fit_bits)
+            if weak or start is not None:
+                search = _Search(centre, passband, bit_rate, fit_bits, least_fit)
+                yield search.framing(baseband, START_WITHIN_S if start is None else start)
 
 
-def _beliefs(samples: Samples, preamble: Preamble, band_share: float) -> tuple[Floats, float]:
-    """Each bit from -1 (surely 0) to 1 (surely 1), and the modulation index that fits best."""
-    samples = samples * turning(-preamble.offset, len(samples))
-    words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
-    modulations = _modulations(preamble)
-    matches = [np.abs(_words(*modulation) @ words.T) for modulation in modulations]
-    best = int(np.argmax([match.max(0).mean() for match in matches]))
-    side = 2 ** (WORD_BITS // 2)
-    zero, one = matches[best].reshape(side, 2, side, -1).max((0, 2))  # by the middle bit
-    amplitude = np.maximum(zero, one)[:FIT_BITS].mean() / (WORD_BITS * SPB) or 1.0
-    clearness = preamble.fit / max(1 - preamble.fit, 0.01) * band_share
-    return np.tanh((one - zero) * np.float32(CAUTION * clearness / amplitude)), modulations[best][0]
+@dataclass(frozen=True)
+class _Search:
+    centre: float
+    passband: float
+    bit_rate: float
+    fit_bits: int
+    least_fit: float
+
+    def framing(self, baseband: Baseband, start: float) -> Framing | None:
+        for bits in BITS_READ:
+            head = baseband.head(start + bits / self.bit_rate)
+            channel = head.channel(self.centre, self.passband, SPB * self.bit_rate)
+            framing = self._read(channel, round(start * channel.rate))
+            if not framing or (framing.seconds - start) * self.bit_rate < bits - 2 * DELIMITER_BITS:
+                break
+        return framing
+
+    def _read(self, channel: Baseband, start: int) -> Framing | None:
+        if len(channel.samples) - start < (self.fit_bits + DELIMITER_BITS) * SPB:
+            return None
+        preamble = fit_preamble(channel.samples[start : start + self.fit_bits * SPB], self.bit_rate)
+        if preamble.fit < self.least_fit:
+            return None
+        samples = np.pad(channel.samples, WORD_BITS // 2 * SPB)[start + preamble.delay :]
+        beliefs, index = self._beliefs(samples, preamble)
+        evidence, bits = _find_delimiter(beliefs)
+        centre = channel.centre + preamble.offset * channel.rate
+        seconds = start / channel.rate + bits / self.bit_rate
+        deviation = index * self.bit_rate / 2
+        return Framing(self.bit_rate, deviation, centre, preamble.fit, evidence, seconds)
+
+    def _beliefs(self, samples: Samples, preamble: Preamble) -> tuple[Floats, float]:
+        """Each bit from -1 (surely 0) to 1 (surely 1), and the modulation index that fits best."""
+        samples = samples * turning(-preamble.offset, len(samples))
+        words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
+        span = WORD_BITS if preamble.index < WIDE_INDEX else WIDE_WORD_BITS
+        modulations = _modulations(preamble)
+        matches = [np.abs(_words(*modulation, span) @ words.T) for modulation in modulations]
+        best = int(np.argmax([match.max(0).sum() for match in matches]))
+        side = 2 ** (WORD_BITS // 2)
+        zero, one = matches[best].reshape(side, 2, side, -1).max((0, 2))  # by the middle bit
+        amplitude = np.maximum(zero, one)[: self.fit_bits].mean() / (span * SPB) or 1.0
+        band_share = min(self.passband / (SPB * self.bit_rate), 1)
+        clearness = CAUTION * preamble.fit / max(1 - preamble.fit, 0.01) * band_share
+        return np.tanh((one - zero) * np.float32(clearness / amplitude)), modulations[best][0]
 
 
 def _find_delimiter(beliefs: Floats) -> tuple[float, int]:
     """The evidence for the best delimiter of either polarity, and the bits of preamble."""
-    alternating = np.resize(np.float32([1, -1]), len(beliefs)) * (-1) ** (WORD_BITS // 2)
+    alternating = np.resize(np.float32([1, -1]), len(beliefs))
     preamble = np.cumsum(np.log1p(MAX_PREAMBLE_CERTAINTY * alternating * beliefs), dtype=float)
     end = int(np.argmax(preamble))
     near = slice(
@@ -143,6 +168,8 @@ def _modulations(preamble: Preamble) -> list[tuple[float, float]]:
 
 
 @cache
-def _words(index: float, shape: float) -> Samples:
+def _words(index: float, shape: float, span: int) -> Samples:
+    """The conjugate waveform of each word, of which only the middle `span` bits count."""
     tones = np.array(list(product([-1, 1], repeat=WORD_BITS)))
-    return waveform(tones, index, shape).conj()
+    counted = np.pad(np.ones(span * SPB, np.float32), (WORD_BITS - span) // 2 * SPB)
+    return waveform(tones, index, shape).conj() * counted

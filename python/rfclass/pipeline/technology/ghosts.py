@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from .chirps import Chirps
 from .grid import SLAB, Grid
 from .track import Track
 
 HARMONICS = (-1, -3, 3, 5, -7)  # IQ imbalance gives the first, clipping the others
-WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 100.0, 1000.0  # 6, 20 and 30 dB
+WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 125.0, 1000.0  # 6, 21 and 30 dB
 SLACK_FRAMES = 12
 TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
 OVERLOAD_DB = 15.0
@@ -14,7 +15,7 @@ OVERLOAD_DB = 15.0
 
 def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
     """By what is known so far. A track that outlasts its supposed cause stops being one."""
-    if any(_is_part(track, other) or _is_wrapped(track, other, grid) for other in others):
+    if any(_is_part(track, other, grid) or _is_wrapped(track, other, grid) for other in others):
         return True
     causes = [
         other for other in others if _outweighs(other, track, WEAKER) and _during(track, other)
@@ -32,15 +33,32 @@ def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
     )
 
 
-def _is_part(track: Track, other: Track) -> bool:
+def _is_part(track: Track, other: Track, grid: Grid) -> bool:
     """Such as a stray piece of a chirp, or Sigfox as the coarse spectrogram sees it."""
-    if track.structure.sure or not other.structure.sure:
+    if not other.structure.sure:
         return False
+    if track.structure.sure:
+        one, two = track.structure.sure, other.structure.sure
+        same = isinstance(one, Chirps) and isinstance(two, Chirps) and one.slope == two.slope
+        return (
+            same
+            and _outweighs(other, track, 1)
+            and track.claim.guarded.overlaps(other.claim.guarded)
+            and _mostly_inside(track, other)
+        )
     alike = not _outweighs(track, other, WEAKER)
-    inside = min(track.claim.high, other.claim.guarded.high) - max(
-        track.claim.low, other.claim.guarded.low
-    )
-    return alike and _during(track, other, 0) and 3 * inside > track.claim.high - track.claim.low
+    return alike and _during(track, other, 0) and _beside(track, other, grid)
+
+
+def _mostly_inside(track: Track, other: Track) -> bool:
+    shared = min(track.edges[1], other.edges[1]) - max(track.edges[0], other.edges[0])
+    return shared > (track.edges[1] - track.edges[0]) / 5
+
+
+def _beside(track: Track, other: Track, grid: Grid) -> bool:
+    one, two = track.claim.guarded, other.claim.guarded
+    apart = grid.around((one.low + one.high - two.low - two.high) / 2 * grid.bin_hz)
+    return bool(apart <= ((one.bins + two.bins) / 2 + 0.5) * grid.bin_hz)
 
 
 def _is_wrapped(track: Track, other: Track, grid: Grid) -> bool:
@@ -83,7 +101,9 @@ def _at_harmonic(track: Track, cause: Track, grid: Grid, multiple: int) -> bool:
 
 def _is_copy(track: Track, cause: Track, grid: Grid) -> bool:
     together = _start_together(track, cause) and _stop_together(track, cause)
-    if together and _outweighs(cause, track, FAR_WEAKER):
+    if together and _outweighs(cause, track, IMAGE_WEAKER):
+        return True
+    if cause.overloads and _outweighs(cause, track, FAR_WEAKER):
         return True
     if track.structure.kind != cause.structure.kind:
         return False
@@ -97,12 +117,5 @@ def _outweighs(cause: Track, track: Track, ratio: float) -> bool:
 
 
 def _is_debris(track: Track, cause: Track, grid: Grid) -> bool:
-    beside = (
-        track.claim.guarded.low <= cause.claim.guarded.high
-        and cause.claim.guarded.low <= track.claim.guarded.high
-    )
-    return (
-        _outweighs(cause, track, FAR_WEAKER)
-        or beside
-        or (_outweighs(cause, track, IMAGE_WEAKER) and _at_harmonic(track, cause, grid, -1))
-    )
+    mirrored = _outweighs(cause, track, IMAGE_WEAKER) and _at_harmonic(track, cause, grid, -1)
+    return mirrored or _beside(track, cause, grid) or _outweighs(cause, track, FAR_WEAKER)

@@ -83,17 +83,21 @@ def timed(
     kind = Walk.over_pulses if pulsed else Walk.along
     onward = kind(level, LOOKS_A_POINT * (box.bins + 1), TIME_DEPTH, gap)
     back = replace(onward)
-    follow(air, box, anchor + 1, onward)
+    _follow(air, box, anchor + 1, onward)
     while not back.ended and (stop := anchor - back.walked) > air.spectrogram.start:
-        back.step(air.series(air.within(replace(box, start=stop - SLAB, stop=stop)))[::-1])
+        back.step(
+            air.series(Box(max(stop - SLAB, air.spectrogram.start), stop, box.low, box.high))[::-1]
+        )
     box = replace(box, start=anchor - back.reach, stop=anchor + 1 + onward.reach)
     return Candidate(box, anchor, onward)
 
 
-def follow(air: Residual, band: Box, origin: int, walk: Walk) -> None:
+def _follow(air: Residual, band: Box, origin: int, walk: Walk) -> None:
     """Take a walk that began at frame `origin` on to the newest frame."""
     while not walk.ended and (start := origin + walk.walked) < air.spectrogram.stop:
-        walk.step(air.series(air.within(replace(band, start=start, stop=start + SLAB))))
+        walk.step(
+            air.series(Box(start, min(start + SLAB, air.spectrogram.stop), band.low, band.high))
+        )
 
 
 def surroundings(air: Residual, box: Box, reach: int) -> tuple[int, Floats]:

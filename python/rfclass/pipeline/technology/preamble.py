@@ -30,11 +30,10 @@ class Preamble:
     delay: int  # samples to the start of a one
 
 
-def first_alternation(head: Baseband, centre: float, width: float, bit_rate: float) -> float | None:
+def first_alternation(channel: Baseband, bit_rate: float, bits: int) -> float | None:
     """The time at which the frequency first clearly alternates at `bit_rate`."""
-    channel = head.channel(centre, width, max(1.5 * width, 2.5 * bit_rate))
     swings = (channel.samples[1:] * channel.samples[:-1].conj()).imag
-    length = round(FIT_BITS * channel.rate / bit_rate)
+    length = round(bits * channel.rate / bit_rate)
     if len(swings) < length or not swings.any():
         return None
     tone = power_of(moving_sum(swings * turning(bit_rate / 2 / channel.rate, len(swings)), length))
@@ -45,7 +44,7 @@ def first_alternation(head: Baseband, centre: float, width: float, bit_rate: flo
 
 
 def fit_preamble(samples: Samples, bit_rate: float) -> Preamble:
-    """The best match to FIT_BITS of samples. It is periodic, so its lines are all that matter."""
+    """The best match to at most FIT_BITS of samples. It is periodic, so its lines are all that matter."""
     size = PADDING * FIT_BITS * SPB
     spacing = size // (2 * SPB)
     offsets = np.arange(-spacing - spacing // 4, spacing + spacing // 4)

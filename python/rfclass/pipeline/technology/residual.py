@@ -14,6 +14,8 @@ from .grid import ROW, Box
 from .spectrogram import Spectrogram
 
 BLIND_WEIGHT, NARROW_BINS = 0.5, 10
+MIN_LINE_ROWS, LINE_RATIO = 16, 5.0
+DEEPEST_FALL = 1e-3  # below it lies digital silence
 HARMLESS_SPUR = 0.1  # of the signal's power
 
 
@@ -29,20 +31,32 @@ class Residual:
         start = min(max(box.start, held.start), held.stop - 2)
         return Box(start, min(box.stop, held.stop), *held.grid.clipped(box.low, box.high))
 
+    def firm(self) -> "Residual":
+        """Without the claims that may yet prove to be pieces of one transmission."""
+        return Residual(self.spectrogram, self.floor, [each for each in self.claims if each.firm])
+
     def series(self, box: Box) -> Floats:
         """The mean excess of the box's band in each frame."""
-        power = power_of(self.spectrogram.points(box))
-        level, weight = (part[box.low : box.high] for part in (self.floor.level, self.floor.weight))
-        for frames, bins in self._claimed(box, 1):
-            power[frames, bins] = level[bins]
-        return (power @ weight - level @ weight) / np.float32(box.bins)
+        excess = self._excess(power_of(self.spectrogram.points(box)), box, 1)
+        return excess @ np.full(box.bins, 1 / box.bins, np.float32)
+
+    def levelled_series(self, box: Box) -> Floats:
+        """The series as it would be had the receiver's gain not just fallen."""
+        series, gains = self.series(box), self.floor.gains(box, 1)
+        if gains is None:
+            return series
+        return (series + 1) / np.where(gains < DEEPEST_FALL, 1, np.minimum(gains, 1)) - 1
 
     def spectrum(self, box: Box) -> Floats:
         """The mean excess of each bin over the box's time."""
-        excess = self.spectrogram.rows(box) - self.floor.level[box.low : box.high]
-        for rows, bins in self._claimed(box, ROW):
-            excess[rows, bins] = 0
-        return excess.mean(0) * self.floor.weight[box.low : box.high]
+        excess = self._excess(self.spectrogram.rows(box), box, ROW)
+        return np.full(len(excess), 1 / len(excess), np.float32) @ excess
+
+    def _excess(self, power: Floats, box: Box, step: int) -> Floats:
+        excess = self.floor.excess(power, box, step)
+        for lines, bins in self._claimed(box, step):
+            excess[lines, bins] = 0
+        return excess
 
     def blind(self, box: Box) -> np.ndarray:
         """The bins in which a spur or a narrow transmission hides all else."""
@@ -51,6 +65,15 @@ class Residual:
             if bins.stop - bins.start <= NARROW_BINS:
                 blind[bins] = True
         return blind
+
+    def lines_in(self, box: Box) -> list[Claim]:
+        """Claims for narrow signals that stay in the box, as no chirp does."""
+        rows = np.sort(self.spectrogram.rows(box), axis=0)
+        steady = rows[len(rows) // 3] * self.floor.weight[box.low : box.high]
+        peak = int(np.argmax(steady))
+        if len(rows) < MIN_LINE_ROWS or steady[peak] < LINE_RATIO * np.sort(steady)[-NARROW_BINS]:
+            return []
+        return [Claim(box.start, box.stop, box.low + peak - 1, box.low + peak + 2, 0.0)]
 
     def baseband(self, box: Box, power: float) -> Baseband:
         """The box's samples, without what else in it would disturb a signal of `power`."""

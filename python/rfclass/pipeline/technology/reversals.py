@@ -11,6 +11,7 @@ BAUD = 100.0
 SPS = 10  # samples a symbol
 FILTER_SAMPLES = 7  # less than a symbol, as reversals are smoothed
 MIN_SYMBOLS = 18
+MAX_ALTERNATION = 0.85
 NOISE_EYE, MIN_EYE = 0.45, 0.68
 MIN_MINORITY, MIN_NARROWNESS = 0.14, 0.55
 
@@ -21,6 +22,7 @@ class Reversals:
     eye: float  # 1 if each symbol is exactly the last one or its opposite
     minority: float  # the share of the rarer of those two cases
     narrowness: float  # the share of the power that lies within the baud of the centre
+    periodic: bool  # the bits are all 0101
 
     @property
     def clearness(self) -> float:
@@ -51,11 +53,13 @@ def find_reversals(baseband: Baseband) -> Reversals | None:
     along = (steps * np.exp(-0.5j * np.angle(doubled))).real
     eyes = np.abs(along).mean(0) ** 2 / np.maximum(power_of(steps).mean(0), 1e-12)
     clock = int(np.argmax(eyes * np.abs(doubled)))
-    reversed_share = float(np.mean(along[:, clock] < 0))
+    flips = along[:, clock] < 0
+    reversed_share = float(flips.mean())
     narrowness = power_of(moving_sum(samples, 3)).mean() / 9 / power_of(samples).mean()
     return Reversals(
         baseband.centre + offset * baseband.rate,
         float(eyes[clock]),
         min(reversed_share, 1 - reversed_share),
         float(narrowness),
+        bool(np.mean(flips[1:] != flips[:-1]) > MAX_ALTERNATION),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from .claims import Claim
-from .dsp import in_rows, moving_sum, power_of
+from .dsp import in_rows, moving_sum
 from .floor import Floor
 from .grid import CELL_BINS, LOOKS_A_POINT, ROW, SLAB, Box
 from .spectrogram import Spectrogram
@@ -16,9 +16,7 @@ PATCHES = ((1, 1), (2, 6), (8, 1), (8, 8), (32, 8), (32, 32))
 LONG_SLABS, LONG_CELLS = 6, (8, 32)
 SIGMAS = 5.5
 FLOOR_ERROR = 0.025
-GAIN_PROBES = 32  # bins of each frame that tell a rise of the whole band
-GAIN_QUANTILE = 0.25
-SURE_GAIN = 1.8
+GAIN_ERROR = np.float32(0.3)  # in a row whose noise has changed much
 
 # A set of seeds is an array with these rows, and a column for each seed.
 START, STOP, LOW, HIGH, EXCESS, SURPLUS = range(6)
@@ -32,9 +30,10 @@ class Sower:
 
     def seeds(self, slab: Box) -> np.ndarray:
         """Those that end in this slab."""
-        level = self._floor.level * self._gains(slab)[:, None]
-        excess = (self._spectrogram.rows(slab) - level) * self._floor.weight
-        excess *= self._floor.level[0] / level[:, :1]
+        excess = self._floor.excess(self._spectrogram.rows(slab), slab, ROW)
+        if (gains := self._floor.gains(slab, ROW)) is not None:
+            excess /= np.maximum(gains, 1)[:, None]  # louder noise varies more
+            excess -= GAIN_ERROR * (np.abs(np.log2(gains)) > 1 / 2)[:, None]
         cells = excess.reshape(len(excess), -1, CELL_BINS) @ np.full(CELL_BINS, 1 / CELL_BINS, "f4")
         found = []
         for rows, width in PATCHES:
@@ -45,14 +44,6 @@ class Sower:
             means, frames = np.mean(self._slab_means, 0)[None], len(self._slab_means) * SLAB
             found += [_seeds_in(means, slab.stop - frames, frames, width) for width in LONG_CELLS]
         return np.concatenate(found, axis=1)
-
-    def _gains(self, slab: Box) -> Floats:
-        """How far the whole band has risen in each row: by an impulse, a gain step or overload."""
-        step = slab.bins // GAIN_PROBES
-        probes = power_of(self._spectrogram.points(slab)[:, ::step]) / self._floor.level[::step]
-        probes = np.sort(probes.reshape(slab.frames // ROW, -1))
-        gains = probes[:, int(GAIN_QUANTILE * probes.shape[1])] / -np.log(1 - GAIN_QUANTILE)
-        return np.where(gains > SURE_GAIN, 1.3 * gains, 1).astype(np.float32)
 
 
 def _seeds_in(cells: Floats, start: int, frames: int, width: int) -> np.ndarray:

@@ -30,9 +30,10 @@ class Spectrogram:
         return max(0, -(-self.stop // SLAB) * SLAB - HISTORY)
 
     def append(self, samples: Samples) -> None:
-        """Add a slab. Only the stream's last may be short, and it is cut to whole rows."""
+        """Add a slab. Only the stream's last may be short, and its last row is filled up."""
         frames = sliding_window_view(samples, self.grid.bins)[:: self.grid.hop]
-        frames = frames[: len(frames) // ROW * ROW]
+        if len(frames) % ROW:
+            frames = np.pad(frames, ((0, -len(frames) % ROW), (0, 0)), "symmetric")
         batch = max(1, POINTS_IN_CACHE // self.grid.bins // ROW) * ROW
         for first in range(0, len(frames), batch):
             self._transform(frames[first : first + batch])
@@ -48,12 +49,12 @@ class Spectrogram:
         self.stop += len(frames)
 
     def points(self, box: Box) -> Samples:
-        return _from_ring(self._points[:, box.low : box.high], box.start, box.stop)
+        return from_ring(self._points[:, box.low : box.high], box.start, box.stop)
 
     def rows(self, box: Box) -> Floats:
         """The mean power in each bin of each row that the box touches."""
         ring = self._rows[:, box.low : box.high]
-        return _from_ring(ring, box.start // ROW, -(-box.stop // ROW))
+        return from_ring(ring, box.start // ROW, -(-box.stop // ROW))
 
     def isolate(self, box: Box, points: Samples | None = None, min_bins: int = 0) -> Baseband:
         """The box as a stream of samples, from the middle of its first frame.
@@ -74,7 +75,7 @@ class Spectrogram:
         return Baseband(samples.ravel(), 2 * half * self.grid.bin_hz, self.grid.frequency(middle))
 
 
-def _from_ring(ring: np.ndarray, start: int, stop: int) -> np.ndarray:
+def from_ring(ring: np.ndarray, start: int, stop: int) -> np.ndarray:
     at, count = start % len(ring), stop - start
     if at + count <= len(ring):
         return ring[at : at + count]

@@ -1,0 +1,45 @@
+"""How the noise of the whole band has risen or fallen: by a gain step, an impulse or overload."""
+
+import numpy as np
+
+from ...arrays import Floats
+from .dsp import power_of, quantile
+from .grid import ROW, Box
+from .spectrogram import Spectrogram
+
+PROBES = 256  # bins that are looked at, spread over the band
+RAW_PROBES = 32
+PASSBAND_DEPTH = 0.03  # beyond a filter's edge there is no noise, only leakage
+LOW = 0.25  # the quantile that is taken for noise
+LOW_OF_A_FRAME, LOW_OF_A_ROW = 0.32, 0.74  # that quantile of unit noise
+MIN_SLAB_STEP = 1.08
+MIN_ROW_STEP, ROW_ERROR = 1.25, 3.5
+# Noise rises evenly. A signal that fills the band has a shape, and its quantiles lie farther apart.
+SLAB_SPREAD, ROW_SPREAD = 1.5, 1.8
+LEAST_GAIN = 1e-6
+
+
+def common_gains(
+    spectrogram: Spectrogram, slab: Box, level: Floats, noise: Floats
+) -> tuple[float, Floats]:
+    """The slab's gain against `level`, and each row's. Each is exactly 1 unless it surely is not."""
+    passband = np.flatnonzero(noise > PASSBAND_DEPTH * noise.max())
+    bins = passband[:: max(1, len(passband) // PROBES)]
+    rows = spectrogram.rows(slab)[:, bins] / level[bins]
+    lowest, low, middle = (float(quantile(rows.mean(0), share)) for share in (0.1, 0.2, 0.45))
+    stepped = (low > MIN_SLAB_STEP or middle < 1 / MIN_SLAB_STEP) and middle < SLAB_SPREAD * lowest
+    overall = min(middle, low * MIN_SLAB_STEP) if stepped else 1.0
+    rows.sort()
+    lowest, low, middle = (rows[:, int(share * len(bins))] for share in (0.1, LOW, 0.45))
+    gains = np.maximum(low / LOW_OF_A_ROW, LEAST_GAIN)
+    margin = MIN_ROW_STEP + ROW_ERROR / np.sqrt(len(bins))
+    alike = (gains < margin * overall) & (gains * margin > overall)
+    gains[alike | (middle > ROW_SPREAD * margin * lowest)] = overall
+    if gains.max() > 1:
+        # A chirp may fill the band within a row, but not within a frame.
+        bins = passband[:: max(1, len(passband) // RAW_PROBES)]
+        frames = power_of(spectrogram.points(slab)[:, bins]) / level[bins]
+        quiet = quantile(frames, LOW).reshape(-1, ROW).mean(1) / LOW_OF_A_FRAME
+        gains = np.where(gains > margin * quiet, np.maximum(quiet, 1), gains)
+        overall = min(overall, max(MIN_SLAB_STEP * float(quiet.mean()), 1))
+    return max(overall, LEAST_GAIN), gains.astype(np.float32)
