@@ -8,11 +8,13 @@ FOLDER has a folder for each label. A second run resumes.
 import argparse
 from pathlib import Path
 
-from gnuradio.rfclass.cli.main import main as rfclass
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.synthesis import write_fleet
+from gnuradio.rfclass.training.study.config import StudyConfig
+from gnuradio.rfclass.training.study.report import as_text
+from gnuradio.rfclass.training.study.run import study
 
-SPLITS = "4"
+CONFIG = StudyConfig(splits=4, workers=2)
 
 
 def main() -> None:
@@ -25,7 +27,7 @@ def main() -> None:
         write_fleet(fleet, Fleet("lora"), days=[0])
     for name, folder in (("lora", fleet / "day1"), ("real", arguments.real)):
         if folder:
-            rfclass(["study", str(folder), "-o", str(arguments.output / name), "--splits", SPLITS])
+            print(as_text(study(folder, arguments.output / name, CONFIG)))
 
 
 if __name__ == "__main__":
