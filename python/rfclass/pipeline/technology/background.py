@@ -15,6 +15,7 @@ QUIET_MARGIN = 1.7  # a block counts as quiet within this factor of the quietest
 LINE_BINS = 25  # a line stands out among this many
 STRONG_LINE = 3.0
 TONE_LINES, TONE_SHARE = 10, 0.8  # in a slab, 300 Hz of a bin hold this share of a tone
+STEADY_LOW = 0.6
 TONE_REACH = 4  # bins to each side that a tone leaks into
 FLUTTER = 8.0
 MIN_HUMP_BINS = 8
@@ -71,6 +72,8 @@ def _mark_tones(spectrogram: Spectrogram, mean: Floats) -> np.ndarray:
     narrow = spectra[..., -min(TONE_LINES, spectra.shape[-1] // 4) :].sum(-1)
     signal = spectra.sum(-1) * (1 - around[peaks] / mean[peaks])[:, None]
     tones[peaks] = (narrow > TONE_SHARE * signal).any(1)
+    # Under another signal a tone is no longer pure, but it still never goes out.
+    tones[peaks] |= quantile(power_of(points[:, peaks][sounding]).T, 0.2) > STEADY_LOW * mean[peaks]
     tones = ndimage.binary_dilation(tones, iterations=TONE_REACH)
     strong = tones & (mean > STRONG_LINE * around)
     usual = quantile(power_of(points[:, strong][sounding]).T, 0.5)

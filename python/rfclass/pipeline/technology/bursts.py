@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..bursts import SNR_BANDWIDTH
-from .chirps import MIN_SYMBOLS, Chirps, find_chirps
+from .chirps import MIN_SYMBOLS, Chirps, find_chirps, has_channel_width
 from .claims import OPEN, Claim
+from .dsp import kurtosis
 from .edges import Walk
 from .features import Structure, describe
-from .framing import find_framing
+from .framing import Framing, find_framing
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box
-from .growth import STEADY_GAP, TIME_DEPTH, Candidate, grow, surroundings, timed
+from .growth import CARRIER_BINS, STEADY_GAP, TIME_DEPTH, Candidate, grow, surroundings, timed
 from .residual import Residual
 from .seeds import EXCESS, NO_SEEDS, START, Sower, box_of, explained, touching
 from .track import Track
@@ -25,6 +26,8 @@ SURROUNDING_BINS = 64
 MIN_HIDDEN = 0.1  # of a chirp
 BEYOND_DOUBT = 2.0
 MIN_PACKET = 5  # LoRa symbols
+STEADY_KURTOSIS = 1.6
+LORA_FRAMES = 32
 SHAPE_FRAMES = 2 * SLAB
 # With no structure to vouch for it, a signal must stand this clear of the noise.
 MIN_LEVEL, MIN_SIGMAS, MIN_SNR_DB = 0.3, 12.0, -8.0
@@ -68,7 +71,8 @@ class BurstFinder:
         air = replace(self._air, claims=list(self._air.claims))
         seeds = self._waiting[:, self._waiting[START] >= air.spectrogram.start]
         for claim in sorted(air.claims, key=lambda claim: -claim.power):
-            seeds = seeds[:, ~self._explained(seeds, claim)]
+            if seeds.size and seeds[START].min() <= claim.guarded.stop:
+                seeds = seeds.compress(~self._explained(seeds, claim), axis=1)
         tracks, waiting, self.unsettled = [], [NO_SEEDS], []
         for _ in range(MIN_CANDIDATES + int(MAX_CANDIDATES_A_MHZ * self._grid.sample_rate / 1e6)):
             if not seeds.size:
@@ -84,14 +88,12 @@ class BurstFinder:
                 waiting.append(seeds[:, taken])
                 self.unsettled.append(claim)
             air.claims.append(claim)
-            seeds = seeds[:, ~taken]
+            seeds = seeds.compress(~taken, axis=1)
         self._waiting = np.concatenate(waiting, axis=1)
         return tracks
 
     def _explained(self, seeds: np.ndarray, claim: Claim) -> np.ndarray:
-        if not seeds.size or seeds[START].min() > claim.guarded.stop:
-            return np.zeros(seeds.shape[1], bool)
-        skirt = claim.skirt(self._grid, np.arange(self._grid.bins)) * self._air.floor.weight
+        skirt = claim.skirt(self._grid) * self._air.floor.weight
         return explained(seeds, claim, skirt)
 
     def _examine(
@@ -119,8 +121,22 @@ class BurstFinder:
             return claim, None, False
         if not clear:
             return claim, None, True
+        if not ended and self._is_uncovered_spur(air, box):
+            air.floor.admit(air.within(claim.guarded))
+            return claim, None, True
         track = self._track(air, candidate, structure)
         return track.claim, track, True
+
+    def _is_uncovered_spur(self, air: Residual, box: Box) -> bool:
+        """A carrier that was never seen to begin, as another transmission lay over it."""
+        before = replace(box, start=box.start - ROW, stop=box.start)
+        covered = any(
+            claim.reaches(before) and claim.high - claim.low > 2 * box.bins for claim in air.claims
+        )
+        steady = covered and box.bins <= CARRIER_BINS + 2
+        return (
+            steady and kurtosis(air.spectrogram.isolate(box).normalised().samples) < STEADY_KURTOSIS
+        )
 
     def _is_scrap(self, candidate: Candidate, structure: Structure) -> bool:
         """No LoRa packet is over after a few symbols, unless the stream began during it."""
@@ -160,18 +176,24 @@ class BurstFinder:
         box = candidate.box
         if box.bins > MAX_PROBE_BINS:
             return Structure()
-        lower, upper = self._grid.edges(box)
-        spare = max(box.bins // 8 + 2, (PROBE_BINS - box.bins) // 2)
-        head = Box(
-            box.start - 2, min(box.stop + 2, box.start + SLAB), box.low - spare, box.high + spare
-        )
-        head = air.within(head)
-        baseband = air.baseband(head, power)
-        framing = find_framing(baseband, (lower + upper) / 2, upper - lower, level)
+        # What has the width of a LoRa channel mostly is LoRa, and then need not be read as FSK.
+        if has_channel_width(box.bins * self._grid.bin_hz) and box.frames > LORA_FRAMES:
+            chirps = find_chirps(air, box, candidate.anchor, final)
+            return Structure(
+                chirps, None if chirps and chirps.likely else self._framing(air, box, power, level)
+            )
+        framing = self._framing(air, box, power, level)
         if framing and framing.clearness > BEYOND_DOUBT:
             return Structure(framing=framing)
         chirps = find_chirps(air, box, candidate.anchor, final)
         return Structure(chirps, None if chirps and chirps.likely else framing)
+
+    def _framing(self, air: Residual, box: Box, power: float, level: float) -> Framing | None:
+        lower, upper = self._grid.edges(box)
+        spare = max(box.bins // 8 + 2, (PROBE_BINS - box.bins) // 2)
+        stop = min(box.stop + 2, box.start + SLAB)
+        head = air.within(Box(box.start - 2, stop, box.low - spare, box.high + spare))
+        return find_framing(air.baseband(head, power), (lower + upper) / 2, upper - lower, level)
 
     def _on_channel(self, air: Residual, candidate: Candidate, structure: Structure) -> Candidate:
         """The candidate again, now that its structure has given its true band."""

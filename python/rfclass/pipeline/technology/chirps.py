@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import scipy.fft
@@ -19,6 +19,7 @@ FACTORS = tuple(range(5, 13))  # 5 and 6 share slopes with the others, and must 
 MIN_BINS = 5
 SKIRT_LEVEL = 0.01
 SYMBOLS, WEAK_SYMBOLS, WEAK_LEVEL = 10, 48, 0.5
+FAR_WIDER, CLEAR_LEVEL = 2.8, 1.5
 LEAST_LEVEL = 0.02
 MIN_SYMBOLS = 3
 MIN_SWEEP = 12  # seconds times hertz
@@ -26,6 +27,7 @@ MIN_SIGMAS, SURE_SIGMAS = 4.0, 6.0
 MIN_SHARE = 0.2
 PEAK_SPREAD = 1.8  # of a noise spectrum's highest pair of bins, in units of its mean
 CLEAR_GAIN = 1.5  # in twice the true bandwidth the peaks are only half as strong
+TRUE_SHARE = 0.55  # so a channel with a larger share is not too wide
 INNER_REACH, MIN_OUTER_SHARE = 0.6, 0.02
 ECHO_BINS = np.arange(-3, 4)
 
@@ -78,16 +80,26 @@ def find_chirps(air: Residual, box: Box, anchor: int, final: bool) -> Chirps | N
     factors = {each: first.factor + 2 * _octaves(each, first.bandwidth) for each in _possible(air)}
     factors = {each: factor for each, factor in factors.items() if factor in FACTORS}
     longest = round(first.frames * max(factors) / first.bandwidth)
-    if box.frames < MIN_SYMBOLS * longest:  # the box may be one piece of a wider chirp
+    whole = box.frames >= MIN_SYMBOLS * longest
+    if not whole:  # the box may be one piece of a wider chirp
         box = air.within(replace(box, stop=box.start + MIN_SYMBOLS * longest + 2))
-    best, air = None, air.firm()
+    best = first if whole and first.share > TRUE_SHARE else None
+    air = air.firm()
     for bandwidth, factor in factors.items():
+        if best and bandwidth <= best.bandwidth:
+            continue
         channel = Channel(air, box, anchor, bandwidth, factor)
+        if best and channel.power < (1 + MIN_OUTER_SHARE) * best.power:
+            continue
         chirps = channel.chirps(factor)
         if chirps and (not best or channel.is_filled(chirps, best)):
             best = chirps
     best = best or first
     return best if final or box.frames > 2 * longest else replace(best, symbols=1)
+
+
+def has_channel_width(width: float) -> bool:
+    return any(0.9 < width / each < 1.25 for each in BANDWIDTHS[1:])
 
 
 def _possible(air: Residual) -> list[float]:
@@ -105,8 +117,11 @@ def _find_slope(air: Residual, box: Box, anchor: int) -> Chirps | None:
     for bandwidth in sorted(_possible(air)[1:], key=lambda each: abs(math.log(1.2 * each / width))):
         slopes = {factor - 2 * _octaves(bandwidth, BANDWIDTHS[0]): factor for factor in FACTORS[2:]}
         factors = [factor for slope, factor in slopes.items() if slope not in tried]
+        nearest = not tried
         tried.update(slopes)
         channel = Channel(air, box, anchor, bandwidth, max(factors))
+        if not nearest and bandwidth > FAR_WIDER * width and channel.level > CLEAR_LEVEL:
+            continue  # so clear a signal would have shown more of so wide a channel
         found = filter(None, [best, *map(channel.chirps, factors)])
         best = max(found, key=lambda chirps: chirps.peak_power, default=None)
         if best and best.likely:
@@ -121,15 +136,20 @@ class Channel:
         grid = air.spectrogram.grid
         width = min(round(bandwidth / grid.bin_hz), grid.bins)
         low, level = _place_channel(air, box, width)
-        self._bandwidth, self._level = bandwidth, max(level, LEAST_LEVEL)
+        self._bandwidth, self.level = bandwidth, max(level, LEAST_LEVEL)
         self._centre = grid.frequency(low + (width - 1) / 2)
-        self._power = self._level * float(air.floor.noise[low : low + width].sum())
+        self.power = self.level * float(air.floor.noise[low : low + width].sum())
         self._count = WEAK_SYMBOLS if level < WEAK_LEVEL else SYMBOLS
         frames = int(self._count * 2**factor / bandwidth * grid.frame_rate) + 2
         start = box.start + _first_of(frames, anchor - box.start, box.frames)
         box = Box(start, min(start + frames, box.stop), *grid.clipped(low - 1, low + width + 1))
         self._anchor_share = (anchor - start) / box.frames
-        self._chips = air.baseband(box, self._power).channel(self._centre, bandwidth, bandwidth)
+        self._air, self._box = air, box
+
+    @cached_property
+    def _chips(self) -> Baseband:
+        around = self._air.baseband(self._box, self.power)
+        return around.channel(self._centre, self._bandwidth, self._bandwidth)
 
     def chirps(self, factor: int) -> Chirps | None:
         symbols = self._symbols(factor)
@@ -138,8 +158,8 @@ class Channel:
             return None
         excess = _peak_height(_dechirped(symbols, self._references(factor)))
         sigmas = excess * count**0.5 / PEAK_SPREAD
-        share = excess / length * (1 + self._level) / self._level
-        chirps = Chirps(factor, self._bandwidth, self._centre, count, sigmas, share, self._power)
+        share = excess / length * (1 + self.level) / self.level
+        chirps = Chirps(factor, self._bandwidth, self._centre, count, sigmas, share, self.power)
         return chirps if sigmas > MIN_SIGMAS else None
 
     def is_filled(self, chirps: Chirps, narrower: Chirps) -> bool:

@@ -1,9 +1,11 @@
 """The part of the air that a known transmission accounts for."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from ...arrays import Floats
 from .grid import Box, Grid
 
 OPEN = 1 << 62  # the stop of what has not ended
@@ -32,10 +34,26 @@ class Claim:
             self.high + GUARD_BINS,
         )
 
-    def skirt(self, grid: Grid, bins: np.ndarray) -> np.ndarray:
-        """The most power that it is expected to spill into each of these bins."""
-        width = (self.high - self.low) * grid.bin_hz
-        offset = grid.around((bins - (self.low + self.high - 1) / 2) * grid.bin_hz)
-        distance = np.maximum(offset - width / 4, width / 4 + grid.bin_hz)
-        reach = max(MIN_SKIRT_HZ, SKIRT_SHARE * width)
-        return self.power * (reach * grid.bin_hz / distance**2 + NOISE_SKIRT)
+    def reaches(self, box: Box) -> bool:
+        """Whether the guarded claim overlaps the box. Asked so often that it builds nothing."""
+        return (
+            self.stop + GUARD_FRAMES > box.start
+            and self.start - GUARD_FRAMES < box.stop
+            and self.low - GUARD_BINS < box.high
+            and self.high + GUARD_BINS > box.low
+        )
+
+    def skirt(self, grid: Grid) -> Floats:
+        """The most power that it is expected to spill into each bin."""
+        shape = _skirt_shape(grid.bins, grid.bin_hz, self.high - self.low)
+        middle = (self.low + self.high) // 2
+        return shape[grid.bins - middle : 2 * grid.bins - middle] * np.float32(self.power)
+
+
+@lru_cache(maxsize=256)
+def _skirt_shape(bins: int, bin_hz: float, claimed: int) -> Floats:
+    """Twice round the band, for unit power in bin 0."""
+    width, offsets = claimed * bin_hz, np.abs(np.fft.fftfreq(bins)) * bins * bin_hz
+    distance = np.maximum(offsets - width / 4, width / 4 + bin_hz)
+    reach = max(MIN_SKIRT_HZ, SKIRT_SHARE * width)
+    return np.tile(reach * bin_hz / distance**2 + NOISE_SKIRT, 2).astype(np.float32)

@@ -9,7 +9,7 @@ from .bursts import BurstFinder
 from .claims import Claim
 from .dsp import clipped_share
 from .floor import Floor
-from .ghosts import OVERLOAD_DB, WEAKER, is_ghost
+from .ghosts import OVERLOAD_DB, WEAKER, is_ghost, is_twin
 from .grid import HANN_BINS, HISTORY, ROW, SLAB, Box, Grid
 from .lines import LineFinder
 from .residual import Residual
@@ -100,7 +100,8 @@ class Detector:
         for track in self._tracks:
             if not track.ended and not track.structure.reversals:
                 self._bursts.follow(track)
-        self._tracks += self._lines.look(air, final)
+        for line in self._lines.look(air, final):
+            self._replace_twin(air, line)
         for slab in slabs:
             self._bursts.sow(slab)
         self._tracks += self._bursts.search(final)
@@ -111,6 +112,15 @@ class Detector:
                 track.end()
         elif len(slabs) == 1:
             self._learn_floor(air, slabs[0])
+
+    def _replace_twin(self, air: Residual, line: Track) -> None:
+        """The spectrogram has shown a strong line already, and how far it spills."""
+        for twin in [track for track in self._tracks if is_twin(track, line)]:
+            line.claim.low = min(line.claim.low, twin.claim.low)
+            line.claim.high = max(line.claim.high, twin.claim.high)
+            self._tracks.remove(twin)
+            air.claims.remove(twin.claim)
+        self._tracks.append(line)
 
     def _blame_overload(self, since: int) -> None:
         present = [track for track in self._tracks if track.claim.stop > since]
@@ -129,7 +139,7 @@ class Detector:
         free = np.ones(slab.bins, bool)
         for claim in claims:
             if (area := claim.guarded).overlaps(slab):
-                free &= claim.skirt(self._grid, np.arange(slab.bins)) < air.floor.noise
+                free &= claim.skirt(self._grid) < air.floor.noise
                 free[max(area.low, 0) : area.high] = False
         return free
 

@@ -15,7 +15,7 @@ def hann(length: int) -> np.ndarray:
 
 def moving_sum(values: np.ndarray, length: int) -> np.ndarray:
     """The sum of each whole run of `length` along the last axis."""
-    totals = np.cumsum(values, -1, np.result_type(values, np.float64))
+    totals = values.cumsum(-1, np.promote_types(values.dtype, np.float64))
     sums = totals[..., length - 1 :].copy()
     sums[..., 1:] -= totals[..., :-length]
     return sums

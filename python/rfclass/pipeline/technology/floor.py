@@ -33,6 +33,7 @@ class Floor:
         self._mean, self._least = idle_power(spectrogram), LEAST_POWER
         self._recent_spurs = np.zeros_like(self._mean)
         self._gains, self._slab_gain = np.ones(HISTORY // ROW, np.float32), 1.0
+        self._steady_since = 0  # the frame from which every gain is 1
         self._smooth()
 
     def hear(self, slab: Box) -> None:
@@ -43,11 +44,15 @@ class Floor:
             self._smooth()
         self._slab_gain, gains = common_gains(self._spectrogram, slab, self.level, self.noise)
         self._slab_gain = max(self._slab_gain, self._least / float(self.noise.max()))
+        if (gains != 1).any():
+            self._steady_since = slab.stop
         at = slab.start % HISTORY // ROW
         self._gains[at : at + len(gains)] = gains
 
     def gains(self, box: Box, step: int) -> Floats | None:
         """The whole band's gain at every `step` frames of the box; None if it is 1 throughout."""
+        if box.start >= self._steady_since:
+            return None
         gains = from_ring(self._gains, box.start // ROW, -(-box.stop // ROW))
         if (gains == 1).all():
             return None
@@ -81,11 +86,17 @@ class Floor:
         if stepped or fallen.any() or self._slabs % SMOOTH_EVERY == 0:
             self._smooth()
 
+    def admit(self, box: Box) -> None:
+        """Take what is in the box for a spur."""
+        self._mean[box.low : box.high] = self._spectrogram.rows(box).mean(0)
+        self._smooth()
+
     def _step(self, gain: float) -> None:
         spurs = self.level - self.noise
         # A DC spike does not fall with the gain; whatever did fall is seen as a sudden fall.
         self._mean = self.level = self.noise * gain + spurs * max(gain, 1)
         self._gains /= gain
+        self._steady_since = self._spectrogram.stop
 
     def _smooth(self) -> None:
         mean = np.maximum(self._mean, np.float32(self._least))

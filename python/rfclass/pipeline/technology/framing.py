@@ -29,7 +29,7 @@ USUAL_INDICES, INDEX_DOUBT = (0.5, 1.0), 0.25
 WORD_BITS = 5
 WIDE_INDEX, WIDE_WORD_BITS = 1.5, 3  # a wide swing carries the phase less surely from bit to bit
 SHORT_FIT_BITS = 14
-WEAK_LEVEL = 8.0
+WEAK_LEVEL = 20.0
 FIT_SHARE = 0.5  # of the fit that the noise allows for
 MIN_FIT, CLEAN_FIT = 0.12, 0.85
 CAUTION = 0.7  # neighbouring bits share their noise, so each is less sure than it seems
@@ -79,7 +79,9 @@ def _attempts(
     fastest = width * (WEAK_MAX_RATE_A_WIDTH if weak else MAX_RATE_A_WIDTH)
     for bit_rate in (each for each in BIT_RATES if each <= fastest):
         passband = max(1.25 * width, (2 if weak else 1.5) * bit_rate)
-        channel = head.channel(centre, passband, max(1.5 * passband, 2.5 * bit_rate))
+        channel = head.channel(
+            centre, passband, head.quick_rate(max(1.5 * passband, 2.5 * bit_rate))
+        )
         least_fit = max(MIN_FIT, FIT_SHARE / (1 + passband / max(level * width, 1)))
         for fit_bits in (FIT_BITS,) if weak else (FIT_BITS, SHORT_FIT_BITS):
             start = first_alternation(channel, bit_rate, fit_bits)

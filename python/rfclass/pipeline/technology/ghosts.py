@@ -8,7 +8,7 @@ from .track import Track
 
 HARMONICS = (-1, -3, 3, 5, -7)  # IQ imbalance gives the first, clipping the others
 WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 125.0, 1000.0  # 6, 21 and 30 dB
-SLACK_FRAMES = 12
+MIN_SLACK_FRAMES, SLACK_FRAMES = 2, 12
 TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
 OVERLOAD_DB = 15.0
 
@@ -33,6 +33,14 @@ def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
     )
 
 
+def is_twin(track: Track, line: Track) -> bool:
+    """Whether a track of the spectrogram is the same signal as a line of the fine spectrum."""
+    if track.announced or track.ended or track.structure.sure:
+        return False
+    alike = not _outweighs(track, line, WEAKER) and not _outweighs(line, track, WEAKER)
+    return alike and track.claim.guarded.overlaps(line.claim.guarded)
+
+
 def _is_part(track: Track, other: Track, grid: Grid) -> bool:
     """Such as a stray piece of a chirp, or Sigfox as the coarse spectrogram sees it."""
     if not other.structure.sure:
@@ -47,7 +55,7 @@ def _is_part(track: Track, other: Track, grid: Grid) -> bool:
             and _mostly_inside(track, other)
         )
     alike = not _outweighs(track, other, WEAKER)
-    return alike and _during(track, other, 0) and _beside(track, other, grid)
+    return alike and _during(track, other) and _beside(track, other, grid)
 
 
 def _mostly_inside(track: Track, other: Track) -> bool:
@@ -74,11 +82,13 @@ def _slack(track: Track) -> int:
     chirps = track.structure.chirps
     if chirps and chirps.sure:
         return SLACK_FRAMES + round(1.5 * chirps.frames)
-    return SLAB if track.structure.reversals else SLACK_FRAMES
+    if track.structure.reversals:
+        return SLAB
+    return min(SLACK_FRAMES, MIN_SLACK_FRAMES + (track.stop - track.claim.start) // 16)
 
 
-def _during(track: Track, cause: Track, margin: int = TAIL_FRAMES) -> bool:
-    margin += _slack(cause)
+def _during(track: Track, cause: Track) -> bool:
+    margin = _slack(cause) + TAIL_FRAMES * _outweighs(cause, track, IMAGE_WEAKER)
     return (
         cause.claim.start - margin <= track.claim.start and track.stop <= cause.claim.stop + margin
     )

@@ -14,7 +14,8 @@ REACH_BINS = 180  # 700 kHz to each side of the seed
 BAND_DEPTH, BAND_GAP = 0.03, 7  # a band reaches 15 dB down, over hollows of 27 kHz
 TIME_DEPTH = 0.05
 STEADY_GAP, PULSED_GAP = 3, 160  # frames: 0.4 ms and 20 ms
-LONGEST_PULSE = 12  # frames; anything shorter may be one of a train, whatever its spectrum
+# Anything briefer may be one of a train, whatever its spectrum; a wide pulse is a very brief one.
+LONGEST_PULSE, LONGEST_CLICK, WIDEST_PULSE = 12, 6, 20
 CARRIER_BINS, CARRIER_SHARE = 3, 0.55
 MAX_ROUNDS = 3
 LEVEL_SIGMAS = 5.5
@@ -125,7 +126,9 @@ def _banded(air: Residual, box: Box, peak: int) -> Box:
 
 
 def _is_pulse(air: Residual, box: Box) -> bool:
-    if box.frames < LONGEST_PULSE or box.bins <= CARRIER_BINS:
+    if box.frames < (LONGEST_PULSE if box.bins < WIDEST_PULSE else LONGEST_CLICK):
+        return True
+    if box.bins <= CARRIER_BINS:
         return True
     spectrum = air.spectrum(box)
     return bool(moving_sum(spectrum, CARRIER_BINS).max() > CARRIER_SHARE * spectrum.sum())

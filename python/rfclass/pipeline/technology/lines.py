@@ -18,8 +18,10 @@ from .reversals import BAUD, SPS, find_reversals
 from .track import Track
 
 ZOOM = 32  # fine bins in a bin: 122 Hz each
-SPECTRA_A_SLAB, SLABS_A_LOOK = 2, 4
-PEAK_RATIO = 3.3  # over the median nearby, in two looks running
+SLABS_A_LOOK = 4
+# Spectra a slab, and how far a peak must then be over the median nearby in two looks running.
+# In a wide band half as many save a tenth of the time, and cost 1.5 dB.
+THOROUGH, QUICK, QUICK_RATE = (2, 3.3), (1, 4.7), 5e6
 TESTED_AGES = (2, 3, 4, 6)  # looks
 RETEST_EVERY = 16
 MAX_TESTS = 24  # in one look
@@ -28,7 +30,7 @@ SIDELOBE_HZ = 150.0  # a stronger line explains (this / offset)^2 of its own pow
 RATE, WIDTH, SIGNAL_WIDTH = SPS * BAUD, 6 * BAUD, 1.6 * BAUD
 DEPTH, GAP_SAMPLES = 0.15, 30
 MARGIN_FRAMES = 80  # the ends of a narrow channel ring for 10 ms
-DC_STEP, DC_SLABS = 7, 128
+DC_SLABS = 128
 HANN_LINES = np.array([-0.5, 1, -0.5])
 SPUR_MEMORY = 0.98
 DRIFT_GAIN = 0.1
@@ -37,6 +39,7 @@ DRIFT_GAIN = 0.1
 class LineFinder:
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
+        self._spectra, self._peak_ratio = QUICK if grid.sample_rate > QUICK_RATE else THOROUGH
         size = ZOOM * self._grid.bins
         self._window = (hann(size) * np.resize([2, -2], size) / size).astype(np.complex64)
         self._sum, self._slabs = np.zeros(size, np.float32), 0
@@ -47,13 +50,13 @@ class LineFinder:
         self._tuning: dict[Track, float] = {}  # the present frequency of each open track
 
     def take(self, samples: Samples) -> None:
-        """Add a slab to the fine spectrum. Half of its samples are enough."""
+        """Add a slab to the fine spectrum. A part of its samples is enough."""
         self._slabs_heard += 1
-        self._dc += (complex(samples[::DC_STEP].mean()) - self._dc) / min(
+        self._dc += (complex(samples[: len(self._window)].mean()) - self._dc) / min(
             self._slabs_heard, DC_SLABS
         )
         pieces = in_rows(samples, len(self._window))
-        for piece in pieces[:: max(1, len(pieces) // SPECTRA_A_SLAB)]:
+        for piece in pieces[:: max(1, len(pieces) // self._spectra)]:
             spectrum = scipy.fft.fft(piece * self._window, overwrite_x=True)
             middle = len(spectrum) // 2
             spectrum[middle - 1 : middle + 2] -= self._dc * HANN_LINES
@@ -81,7 +84,7 @@ class LineFinder:
     def _lines_to_test(self, final: bool) -> list[float]:
         power = self._sum
         ground = np.sort(power.reshape(-1, ZOOM))[:, ZOOM // 2]
-        peaks = np.flatnonzero(power.reshape(-1, ZOOM) > PEAK_RATIO * ground[:, None])
+        peaks = np.flatnonzero(power.reshape(-1, ZOOM) > self._peak_ratio * ground[:, None])
         near = (peaks[:, None] + np.arange(-1, 2)) % len(power)
         highest = power[peaks] >= power[near].max(1)
         peaks, near = peaks[highest], near[highest]

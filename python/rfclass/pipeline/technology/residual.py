@@ -92,7 +92,8 @@ class Residual:
     def _claimed(self, box: Box, step: int, least: float = -1) -> Iterator[tuple[slice, slice]]:
         """Where the claims lie in an array of the box that has `step` frames to a line."""
         for claim in self.claims:
-            if claim.power > least and box.overlaps(area := claim.guarded):
+            if claim.reaches(box) and claim.power > least:
+                area = claim.guarded
                 first = box.start // step
                 yield (
                     slice(max(area.start // step - first, 0), -(-area.stop // step) - first),

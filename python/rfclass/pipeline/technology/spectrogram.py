@@ -9,7 +9,7 @@ from .baseband import Baseband
 from .dsp import hann, power_of
 from .grid import HISTORY, ROW, SLAB, Box, Grid
 
-POINTS_IN_CACHE = 1 << 15
+POINTS_IN_CACHE = 1 << 16
 SPARE_BINS = 2  # on each side of an isolated band
 
 
