@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +47,14 @@ def main(minutes: float) -> bool:
                 memory.append((elapsed, process.memory_info().rss / 1e6))
             sensor.process.send_signal(signal.SIGTERM)
             reader.join()
-    first = max(size for when, size in memory if when < 60)
-    growth = max(size for _, size in memory) / first - 1
+    by_minute = groupby(memory, key=lambda reading: reading[0] // 60)
+    peaks = [round(max(size for _, size in readings), 1) for _, readings in by_minute]
+    growth = max(peaks) / peaks[0] - 1
     totals = sensor.events[-1]
     accounted_s = (totals["classified"] + totals["skipped"] + totals["lost"]) / RATE
     print(f"faults: {dict(faults)}\nevents: {dict(Counter(e['type'] for e in sensor.events))}")
     print(f"accounted for {accounted_s:.1f} s of {elapsed + 1:.1f} s; {totals['skipped']} skipped")
-    print(f"memory: {first:.1f} MB in the first minute, then at most {growth:+.1%}")
+    print(f"memory: {growth:+.1%} after the first minute; MB by minute: {peaks}")
     return growth < MOST_GROWTH and sensor.process.returncode == 0
 
 
