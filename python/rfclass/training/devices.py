@@ -1,4 +1,4 @@
-"""Where torch trains."""
+"""The threads and memory that torch trains with."""
 
 import ctypes
 import platform
@@ -7,17 +7,8 @@ from contextlib import contextmanager
 
 import torch
 
-from ..errors import RfclassError
-
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 MALLOPT_SETTINGS = {M_TRIM_THRESHOLD: 256 << 20, M_MMAP_THRESHOLD: 32 << 20}
-
-
-def check_device(device: str) -> None:
-    try:
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:  # by how torch was built
-        raise RfclassError(f"torch can't use --device {device} here; use --device cpu") from error
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from pathlib import Path
 from ..errors import RfclassError
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
+from ..pipeline.engines.pytorch import usable_device
 from ..pipeline.labeller import Options
 from ..recordings import Labelled
 from .config import TrainConfig
-from .devices import check_device, torch_threads
+from .devices import torch_threads
 from .evaluation import Report, evaluate
 from .holdout import HELD_OUT_SHARE, hold_out
 from .labelled import find_training_set
@@ -27,7 +28,7 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     """Hold some signal out, fit a model to the rest, judge it on what was held out, and save it."""
     config, output = config or TrainConfig(), Path(output).expanduser()
     check_writable(output)
-    check_device(config.device)
+    usable_device(config.device)
     optimiser_options = (config.epochs, config.batch_size, config.learning_rate)
     if config.architecture == "fingerprint" and any(optimiser_options):
         log.info("A fingerprint model has no epochs, batches or learning rate; --arch cvnn has")

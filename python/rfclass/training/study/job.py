@@ -7,8 +7,8 @@ import torch
 
 from ...models.card import Card
 from ...models.variants import Variant
+from ...pipeline.engines.pytorch import usable_device
 from ..config import TrainConfig
-from ..devices import check_device
 from ..protocol import Layout
 from ..trainer import fit_network, window_accuracy
 from ..windows import Windows
@@ -45,7 +45,7 @@ class Job:
 
 def run_job(job: Job) -> tuple[str, dict[str, float]]:
     """The job's name, and its accuracy on each of its test sets."""
-    check_device(job.config.device)
+    usable_device(job.config.device)
     torch.set_num_threads(1)  # more threads would round differently from worker to worker
     # All cells of the grid share a split's seed, and so its batches.
     random = np.random.default_rng([job.config.seed, job.split.number])

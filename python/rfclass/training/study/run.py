@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...models.variants import Variant
+from ...pipeline.engines.pytorch import usable_device
 from ..cluster import completed, dask_client
-from ..devices import check_device
 from ..labelled import evenly, find_training_set
 from ..outputs import PAGE, check_writable
 from ..progress import tracked
@@ -25,7 +25,7 @@ def study(directory: str | Path, output: str | Path, config: StudyConfig | None 
     config, folder = (config or StudyConfig()).settled(), Path(output).expanduser()
     check_writable(folder / PAGE)
     if not config.scheduler:
-        check_device(config.training.device)
+        usable_device(config.training.device)
     data = cut_splits(find_training_set(directory, config.training), config)
     settings = _settings(data, config)
     store = Store(folder, settings)
