@@ -1,7 +1,9 @@
 from collections import Counter
 
 import pytest
+from gnuradio.rfclass.models.file import load_model
 from gnuradio.rfclass.recordings import Recording, find_labelled
+from gnuradio.rfclass.training.train import train
 
 from support.fleets import fitted, transmissions
 
@@ -16,8 +18,9 @@ def main_label(model, recording, gain=1.0):
 
 
 @pytest.mark.parametrize("name", ["sensors", "tyres"])
-def test_later_files_are_named_at_any_gain(real_recordings, name):
-    model = fitted(find_labelled(real_recordings / name / "train"))
+def test_later_files_are_named_at_any_gain(real_recordings, tmp_path, name):
+    train(real_recordings / name / "train", tmp_path / "default.pt")
+    model = load_model(tmp_path / "default.pt")
     later = find_labelled(real_recordings / name / "test")
     for gain in (1.0, 0.1):
         assert [main_label(model, i.recording, gain) for i in later] == [i.label for i in later]

@@ -19,8 +19,9 @@ from .examples import Example
 from .spreads import Devices, fit_gallery
 
 SHARPNESSES = np.geomspace(0.4, 1.0, 10)
-# Few devices make few strangers, which is too little evidence for a strict threshold.
-DEVICE_COUNTS, MAX_THRESHOLDS = (5, 20), (0.5, 0.8)
+# Few devices make few strangers, which is too little evidence for a strict threshold. The low
+# one takes refusing a known device to cost about twice as much as naming a stranger.
+DEVICE_COUNTS, MAX_THRESHOLDS = (5, 20), (1 / 3, 0.8)
 MAX_REFUSED = 0.1  # of the right answers
 TOLERANCE = 0.005  # of right answers, given up for a higher threshold
 MAX_TRIED_DEVICES = 100
@@ -55,7 +56,7 @@ def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibrati
     ceiling = float(np.interp(known.shape[1], DEVICE_COUNTS, MAX_THRESHOLDS))
     threshold = _threshold(confidence * right, stranger_confidence, ceiling)
     figures = {
-        "packets": len(truth),
+        "trials": len(truth),
         "drift_hz": round(drift, 1),
         "accuracy": float(np.mean(right & (confidence >= threshold))),
         "threshold": threshold,
@@ -81,7 +82,7 @@ def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.nd
         family = FAMILIES[name]
         # Varied packets first, so that each half gets its share of them.
         ordered = {
-            label: sorted(own, key=lambda example: example.echoed is None)
+            label: sorted(own, key=lambda example: not example.echoed)
             for label, own in devices.items()
             if len(own) > 1
         }
@@ -104,4 +105,4 @@ def _held_out(examples: Sequence[Example], gallery: Gallery, label: str) -> Iter
     row = gallery.labels.index(label)
     for example in examples:
         if example.echoed and gallery.evidence(example.plain)[row] > STRAY:
-            yield example.echoed
+            yield from example.echoed

@@ -1,6 +1,6 @@
 """Read one device's packets, and measure each as it is and as another day might bring it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -23,7 +23,7 @@ from ...signals.waveform import Rng, filtered, white_noise
 from ..labelled import evenly
 
 MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
-MAX_VARIED = 16
+MAX_VARIED, MAX_COPIES, COPIES_IN_ALL = 16, 4, 256
 SCRAP = 0.2  # of the typical piece's length; less is interference or a cut-off end
 FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
 ECHO_DB = (-9.0, -2.0)
@@ -44,8 +44,11 @@ class Example:
     """Only some packets are also measured through other echoes, and in more noise."""
 
     plain: Measurement
-    echoed: Measurement | None = None
-    noisier: Measurement | None = None
+    echoed: tuple[Measurement, ...] = ()
+    noisier: tuple[Measurement, ...] = ()
+
+
+Change = Callable[[Packet, float, Rng], Samples]
 
 
 def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES) -> list[Packet]:
@@ -104,12 +107,17 @@ def measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) 
         found = family.measure(packet.samples, rate)
         return found and family.referred(found, packet.retuned_by, card.settings["near"])
 
+    def copies(packet: Packet, change: Change) -> tuple[Measurement, ...]:
+        changed = (replace(packet, samples=change(packet, rate, rng)) for _ in range(count))
+        return tuple(filter(None, map(measured, changed)))
+
+    # A small fleet gets more copies, or its spreads would hang on the luck of a few draws.
+    count = int(np.clip(COPIES_IN_ALL // (MAX_VARIED * len(card.labels)), 1, MAX_COPIES))
     varied, examples = set(evenly(range(len(packets)), MAX_VARIED)), []
     for number, packet in enumerate(packets):
         if plain := measured(packet):
             changes = (_echoed, _noisier) if number in varied else ()
-            copies = (replace(packet, samples=change(packet, rate, rng)) for change in changes)
-            examples.append(Example(plain, *map(measured, copies)))
+            examples.append(Example(plain, *(copies(packet, change) for change in changes)))
     return examples
 
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 MIN_DRIFT_HZ, DRIFT_SHARE = 150.0, 150 / 868e6
 
 SIMULATED_DAY = (
-    "On a simulated other day (new echoes, {drift_hz:g} Hz of drift), {accuracy:.1%} of {packets} "
-    "held-out packets were right. With their device left out, {strangers_unknown:.1%} were unknown "
+    "On a simulated other day (new echoes, {drift_hz:g} Hz of drift), {accuracy:.1%} of {trials} "
+    "held-out trials were right. With their device left out, {strangers_unknown:.1%} were unknown "
     "at the threshold of {threshold:.2f}: AUC {auc:.3f}, equal error rate {equal_error_rate:.1%}."
 )
 UNCALIBRATED = "There were too few packets to calibrate confidence; record ten or more a device."

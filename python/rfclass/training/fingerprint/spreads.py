@@ -36,7 +36,7 @@ def fit_gallery(devices: Devices, family: Family, drift: float) -> Gallery:
     with _ignoring_gaps():
         values = [np.array([example.plain.values for example in own]) for own in devices.values()]
         scatter = np.vstack([_deviations(own) for own in values])
-        echoes = np.vstack([_changes(own, "echoed") for own in devices.values()])
+        echoes = np.vstack([_changes(own, "echoed")[:, :-1] for own in devices.values()])
         per_noise, level = _noise_effects(devices)
         noise = per_noise * np.median([e.plain.noise for own in devices.values() for e in own])
         packet = np.fmax(_variance(scatter) - noise, np.fmax(_variance(scatter), noise) / 4)
@@ -98,27 +98,22 @@ def _variance(deviations: np.ndarray) -> np.ndarray:
     return np.nanmean(np.where(np.abs(deviations) <= limit, deviations, np.nan) ** 2, axis=0)
 
 
-def _changes(examples: Sequence[Example], copy: str) -> np.ndarray:
-    missing = np.full_like(examples[0].plain.values, np.nan)
-    copies = [getattr(example, copy) for example in examples]
-    changed = np.array([copied.values if copied else missing for copied in copies])
-    return changed - [example.plain.values for example in examples]
+def _changes(examples: Sequence[Example], copies: str) -> np.ndarray:
+    """Of each `echoed` or `noisier` copy from its packet: the values, then the added noise."""
+    rows = []
+    for example in examples:
+        for copy in getattr(example, copies):
+            added = max(copy.noise - example.plain.noise, example.plain.noise / 2, 1e-30)
+            rows.append(np.append(copy.values - example.plain.values, added))
+    return np.array(rows or [np.full(len(examples[0].plain.values) + 1, np.nan)])
 
 
 def _noise_effects(devices: Devices) -> tuple[np.ndarray, np.ndarray]:
     """The variance that a unit of noise gives, and that of the bias a day's level gives."""
-    scaled, biases = [], []
-    for own in devices.values():
-        changes = _changes(own, "noisier")
-        added = [
-            max(example.noisier.noise - example.plain.noise, example.plain.noise / 2, 1e-30)
-            if example.noisier
-            else np.nan
-            for example in own
-        ]
-        scaled.append(changes / np.sqrt(added)[:, None])
-        biases.append(np.nanmedian(changes, axis=0))
-    return _variance(np.vstack(scaled)), _variance(np.array(biases)) / 2
+    changes = [_changes(own, "noisier") for own in devices.values()]
+    scaled = np.vstack([own[:, :-1] / np.sqrt(own[:, -1:]) for own in changes])
+    biases = np.array([np.nanmedian(own[:, :-1], axis=0) for own in changes])
+    return _variance(scaled), _variance(biases) / 2
 
 
 def _repeats(family: Family, worths: np.ndarray) -> np.ndarray:
