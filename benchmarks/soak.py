@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import zmq
+from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.signals import random_scene
 from tests.support.fake_n210 import FakeN210
 from tests.support.sensor import free_endpoint, live
@@ -46,6 +47,7 @@ def main(minutes: float) -> bool:
                 time.sleep(rng.uniform(2, 5) + 6 * (name == "unplug"))
                 memory.append((elapsed, process.memory_info().rss / 1e6))
             sensor.process.send_signal(signal.SIGTERM)
+            stopped = time.time()
             reader.join()
     by_minute = groupby(memory, key=lambda reading: reading[0] // 60)
     peaks = [round(max(size for _, size in readings), 1) for _, readings in by_minute]
@@ -53,7 +55,8 @@ def main(minutes: float) -> bool:
     totals = sensor.events[-1]
     accounted_s = (totals["classified"] + totals["skipped"] + totals["lost"]) / RATE
     print(f"faults: {dict(faults)}\nevents: {dict(Counter(e['type'] for e in sensor.events))}")
-    print(f"accounted for {accounted_s:.1f} s of {elapsed + 1:.1f} s; {totals['skipped']} skipped")
+    ran_s = stopped - Event.from_fields(totals).time + totals["sample_start"] / RATE
+    print(f"accounted for {accounted_s:.3f} s of {ran_s:.3f} s; {totals['skipped']} skipped")
     print(f"memory: {growth:+.1%} after the first minute; MB by minute: {peaks}")
     return growth < MOST_GROWTH and sensor.process.returncode == 0
 

@@ -36,6 +36,11 @@ def test_a_radio_whose_clock_started_anew_is_timed_by_the_host(clock):
     assert clock.stamp((0, 0.5), 6.001) == Loss(pytest.approx(5e6, abs=1), estimated=True)
 
 
+def test_samples_that_come_late_after_a_silence_do_not_widen_its_gap(clock):
+    play(clock, 1, lambda _: 0.001)
+    assert clock.stamp((1_800_000_002, 0.25), 2.5) == Loss(1_000_000, estimated=False)
+
+
 def test_a_loss_with_no_stamp_shows_as_lateness_and_is_not_counted_twice(clock):
     losses = play(clock, 5, lambda time: 0.001 + 0.005808 * (time > 2))
     assert losses == [Loss(pytest.approx(5808, abs=1), estimated=True)]

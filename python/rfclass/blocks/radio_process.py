@@ -21,7 +21,7 @@ from .radios import RadioSettings, explain, open_radio
 
 OPEN_S = 120.0  # a B210 on USB 2 takes most of a minute to load its FPGA
 ANSWER_S = 2.0
-POLL_MS = 50
+POLL_MS = 300  # over the time between any driver's buffers: a source that gives nothing is rested
 
 
 class RadioProcess:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 UTC_FROM = 1e9  # a device time beyond this was set from GPS or the host, and is UTC already
 SILENCE_S = 0.5  # after this long with no samples, no backlog hides behind an arrival time
-CLOCKS_AGREE_S = 0.25
+CLOCKS_AGREE_S = 1.5  # the first samples after a silence can be half a second late
 
 # UHD misses a loss of 16 packets, or of any multiple, and other drivers report none at all.
 # It shows as a lasting step in how late the samples arrive.
