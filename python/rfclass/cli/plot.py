@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import scipy.fft
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
@@ -24,8 +24,9 @@ MAX_SPECTRA = 32  # in one column, so that a huge recording is only sampled
 MIN_RANGE_DB, MAX_RANGE_DB = 20.0, 60.0
 MAX_CAPTIONS, MAX_LEGEND = 60, 24
 MARGIN = 0.004  # of each axis: a box stands clear of its signal, and the thinnest still shows
-PALETTE = [colormaps["tab10"](number) for number in (0, 1, 2, 3, 4, 6, 8, 9, 5)]
-UNKNOWN_COLOUR = "0.85"
+LIGHT_COLOURS = "deepskyblue orange limegreen tomato violet yellow aquamarine pink tan"
+PALETTE = [to_rgba(name) for name in LIGHT_COLOURS.split()]
+UNKNOWN_COLOUR = to_rgba("lightgrey")
 
 
 def plot_events(recording: Recording, events: Sequence[Event], path: str | Path) -> None:

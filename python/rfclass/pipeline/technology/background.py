@@ -6,12 +6,12 @@ from scipy import ndimage
 
 from ...arrays import Floats
 from .dsp import hann, in_rows, kurtosis, power_of, quantile
-from .grid import ROW, SLAB, Box
+from .grid import LOOKS_A_POINT, ROW, SLAB, Box
 from .spectrogram import Spectrogram
 
 BLOCK_ROWS = 4
-QUIET_BINS = 5
-QUIET_MARGIN = 1.7  # a block counts as quiet within this factor of the quietest
+QUIET_BINS = (5, 25)  # a block must be quiet on each of these scales
+QUIET_SIGMAS = 6.0  # over the quietest block
 LINE_BINS = 25  # a line stands out among this many
 STRONG_LINE = 3.0
 TONE_LINES, TONE_SHARE = 10, 0.8  # in a slab, 300 Hz of a bin hold this share of a tone
@@ -21,7 +21,7 @@ FLUTTER = 8.0
 MIN_HUMP_BINS = 8
 WIDEST_SIGNAL_HZ = 700e3
 HUMP_MARGIN = 1.3
-NOISE_KURTOSIS = (1.9, 2.25)
+NOISE_KURTOSIS = (1.93, 2.25)
 STEADY_SUM = 0.7  # the variance of a band against that of its bins; about 2 for noise
 KEYED_LOW = 0.14  # the lowest fifth of noise reaches 0.22 of its mean; half-duty keying, less
 NOISELESS = 1e-6
@@ -49,10 +49,15 @@ def _rows_with_noise(rows: Floats) -> Floats:
 
 def _quiet_mean(rows: Floats) -> Floats:
     """The mean power of each bin over the time in which it was quiet."""
-    blocks = in_rows(rows, min(BLOCK_ROWS, -(-len(rows) // 8))).mean(1)
+    length = min(BLOCK_ROWS, -(-len(rows) // 16))
+    blocks = in_rows(rows, length).mean(1)
     relative = blocks / np.maximum(blocks.mean(0), LEAST_POWER)
-    loudness = ndimage.convolve1d(relative, np.ones(QUIET_BINS))
-    quiet = loudness <= QUIET_MARGIN * loudness.min(0)
+    quiet, loudnesses = np.ones(blocks.shape, bool), []
+    for width in QUIET_BINS:
+        loudnesses.append(ndimage.convolve1d(relative, np.ones(width)))
+        margin = 1 + QUIET_SIGMAS / np.sqrt(LOOKS_A_POINT * length * ROW * width)
+        quiet &= loudnesses[-1] <= margin * loudnesses[-1].min(0)
+    quiet[loudnesses[0].argmin(0), np.arange(blocks.shape[1])] |= ~quiet.any(0)
     return ((blocks * quiet).sum(0) / quiet.sum(0)).astype(np.float32)
 
 
@@ -115,8 +120,8 @@ def _is_noise(spectrogram: Spectrogram, bins: slice, weights: Floats) -> bool:
         return False  # the bins make up for each other, as under a constant envelope
     samples = spectrogram.isolate(box, points * weights).normalised().samples
     samples = samples.reshape(box.frames - 1, -1)[sounding[1:]]
-    error = 6 / np.sqrt(max(samples.size, 1))
-    if not NOISE_KURTOSIS[0] - error < kurtosis(samples) < NOISE_KURTOSIS[1] + error:
+    error = 3 / np.sqrt(max(samples.size, 1))
+    if not NOISE_KURTOSIS[0] - error < kurtosis(samples) < NOISE_KURTOSIS[1] + 2 * error:
         return False
     power = power_of(samples).ravel()
     return not power.size or bool(quantile(power, 0.2) > KEYED_LOW * power.mean())

@@ -40,6 +40,12 @@ def turning(cycles_a_sample: float, count: int) -> np.ndarray:
     return np.outer(slow.astype(np.complex64), fast.astype(np.complex64)).ravel()[:count]
 
 
+def noise_peak(sigmas: float, looks: float) -> float:
+    """The excess that a mean of `looks` noise powers passes as rarely as `sigmas` suggests."""
+    spread = sigmas / looks**0.5
+    return spread + spread**2 / 3
+
+
 def kurtosis(samples: np.ndarray) -> float:
     """1 for a constant envelope, 2 for Gaussian noise, more for pulses."""
     power = power_of(samples).astype(np.float64)

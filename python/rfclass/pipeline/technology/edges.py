@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .dsp import noise_peak
+
 SURENESS = 7.0  # a signal that is on is given up with a chance of about exp(-2 * this)
+LEAST_LEVEL = 1e-3
 HIT_SIGMAS = 5.0
 
 
@@ -21,28 +24,32 @@ class Walk:
     ended: bool = False
     _fall: float = 0.0
 
+    @staticmethod
+    def threshold_for(level: float, depth: float) -> float:
+        """Where signal and noise are equally likely, unless `depth` of the level is more."""
+        level = max(level, LEAST_LEVEL)
+        return max((1 + level) * math.log1p(level) / level - 1, depth * level)
+
     @classmethod
     def along(cls, level: float, looks: float, depth: float, gap: float) -> "Walk":
         """For an excess of `level`, where each value is a mean of `looks` noise powers.
 
         The signal counts as on down to `depth` times its level, and may pause for `gap` values.
         """
-        level = max(level, 1e-3)
-        likeliest = (1 + level) * math.log1p(level) / level - 1
-        threshold = max(likeliest, depth * level)
+        level, threshold = max(level, LEAST_LEVEL), cls.threshold_for(level, depth)
         variance = (1 + 2 * threshold) / looks
         return cls(threshold, gap * threshold + SURENESS * variance / (level - threshold))
 
     @classmethod
     def over_pulses(cls, level: float, looks: float, depth: float, gap: float) -> "Walk":
         """For pulses of `level`, with up to `gap` values from one to the next."""
-        spread = HIT_SIGMAS / math.sqrt(looks)
-        hit = max(spread + spread**2 / 3, depth * level)
+        hit = max(noise_peak(HIT_SIGMAS, looks), depth * level)
         if hit > level:
             return cls.along(level, looks, depth, gap)
         return cls(hit, gap, pulsed=True)
 
-    def step(self, values: np.ndarray) -> "Walk":
+    def step(self, values: np.ndarray, pause: float = 0) -> "Walk":
+        """Walk on. Among these values the signal may pause for `pause` more than usual."""
         if self.ended or not len(values):
             return self
         if self.pulsed:
@@ -51,8 +58,9 @@ class Walk:
             gains = (values - np.float32(self.threshold)).astype(np.float64)
         sums = np.cumsum(gains) - self._fall
         falls = np.maximum.accumulate(np.maximum(sums, 0)) - sums
-        count = int(np.argmax(falls > self.patience))
-        self.ended = bool(falls[count] > self.patience)
+        lost = falls > self.patience + pause * self.threshold
+        count = int(lost.argmax())
+        self.ended = bool(lost[count])
         count = count + 1 if self.ended else len(values)
         best = int(np.argmax(sums[:count]))
         if sums[best] > 0:

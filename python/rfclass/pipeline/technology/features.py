@@ -1,80 +1,60 @@
 """What the classifier is told of a transmission: its structure, and its general shape."""
 
-from dataclasses import dataclass
-
 import numpy as np
+import numpy.typing as npt
 import scipy.fft
 
 from ...arrays import Floats
 from .baseband import Baseband
-from .chirps import FACTORS, Chirps
+from .chirps import FACTORS
 from .dsp import in_rows, kurtosis, power_of
-from .framing import Framing
-from .reversals import Reversals
+from .structure import Structure
 
 VERSION = 1  # a model knows only the features that it was trained on
 STRUCTURES = len(FACTORS) + 2
 SHAPE_SAMPLES = 8192
 SPECTRUM_BANDS = 12
 RHYTHM_EDGES_HZ = 125.0 * 2 ** np.arange(11)
-ENVELOPE_EDGES = np.array([0, 0.1, 0.3, 0.7, 1.4, 2.5, 5, np.inf])
-FEATURES = STRUCTURES + 5 + SPECTRUM_BANDS + 2 * len(RHYTHM_EDGES_HZ) + len(ENVELOPE_EDGES) - 1
+ENVELOPE_STEPS = np.array([0.1, 0.3, 0.7, 1.4, 2.5, 5])  # of the mean power
+SCALARS = 5
+FEATURES = (
+    STRUCTURES + SCALARS + SPECTRUM_BANDS + 2 * len(RHYTHM_EDGES_HZ) + len(ENVELOPE_STEPS) + 1
+)
 
 
-@dataclass(frozen=True)
-class Structure:
-    chirps: Chirps | None = None
-    framing: Framing | None = None
-    reversals: Reversals | None = None
-
-    @property
-    def sure(self) -> Chirps | Framing | Reversals | None:
-        """The structure that is beyond doubt, which then sets the edges of the box."""
-        parts = self.chirps, self.framing, self.reversals
-        return next((part for part in parts if part and part.sure), None)
-
-    @property
-    def kind(self) -> object:
-        """Equal for two transmissions of the same technology."""
-        sure = self.sure
-        return sure.factor if isinstance(sure, Chirps) else type(sure)
-
-    def features(self) -> np.ndarray:
-        """One for each structure, which passes 0.5 as it becomes sure; then the preamble's fit."""
-        factors, framed, keyed, fit = np.zeros(len(FACTORS)), 0.0, 0.0, 0.0
-        if chirps := self.chirps:
-            factors[FACTORS.index(chirps.factor)] = chirps.clearness
-        if framing := self.framing:
-            framed, fit = framing.clearness, framing.fit
-        if reversals := self.reversals:
-            keyed = reversals.clearness
-        return np.append(np.clip(np.append(factors, [framed, keyed]) - 0.5, 0, 1), fit)
+def describe(structure: Structure, baseband: Baseband, width: float) -> Floats:
+    """`baseband` is the transmission's first stretch, and `width` its bandwidth."""
+    seconds = max(len(baseband.samples), 1) / baseband.rate
+    samples = baseband.samples[:SHAPE_SAMPLES]
+    samples = np.pad(samples, (0, max(0, 4 * SPECTRUM_BANDS - len(samples))))
+    samples = samples / (np.sqrt(power_of(samples).mean()) or np.float32(1))
+    power, steps = power_of(samples), samples[1:] * samples[:-1].conj()
+    swings = (steps * np.exp(-1j * np.angle(steps.mean()))).imag
+    fit = structure.framing.fit if structure.framing else 0
+    envelope = np.bincount(ENVELOPE_STEPS.searchsorted(power), minlength=len(ENVELOPE_STEPS) + 1)
+    parts: list[npt.ArrayLike] = [
+        _clearness(structure),
+        [fit, np.log10(width / 1e4), np.log10(seconds / 1e-2)],
+        [np.log(kurtosis(samples)), abs(steps.mean())],
+        _outline(samples),
+        _rhythms(power, baseband.rate),
+        _rhythms(swings, baseband.rate),
+        np.sqrt(envelope / len(power)),
+    ]
+    return np.hstack(parts).astype(np.float32)
 
 
 def has_structure(features: Floats) -> bool:
     return bool(features[:STRUCTURES].max() >= 0.5)
 
 
-def describe(structure: Structure, baseband: Baseband, width: float, seconds: float) -> Floats:
-    samples = baseband.samples[:SHAPE_SAMPLES]
-    samples = np.pad(samples, (0, max(0, 4 * SPECTRUM_BANDS - len(samples))))
-    samples = samples / (np.sqrt(power_of(samples).mean()) or np.float32(1))
-    power, steps = power_of(samples), samples[1:] * samples[:-1].conj()
-    scalars = (
-        np.log10(width / 1e4),
-        np.log10(seconds / 1e-2),
-        np.log(kurtosis(samples)),
-        abs(steps.mean()),
-    )
-    swings = (steps * np.exp(-1j * np.angle(steps.mean()))).imag
-    shape = [
-        scalars,
-        _outline(samples),
-        _rhythms(power, baseband.rate),
-        _rhythms(swings, baseband.rate),
-        np.sqrt(np.bincount(ENVELOPE_EDGES[1:].searchsorted(power), minlength=7) / len(power)),
-    ]
-    return np.concatenate([structure.features(), *shape]).astype(np.float32)
+def _clearness(structure: Structure) -> np.ndarray:
+    """From 0 to 1 for each structure, passing 0.5 as that structure becomes sure."""
+    factors = np.zeros(len(FACTORS))
+    if structure.chirps:
+        factors[FACTORS.index(structure.chirps.factor)] = structure.chirps.clearness
+    others = [part.clearness if part else 0 for part in (structure.framing, structure.reversals)]
+    return np.clip(np.append(factors, others) - 0.5, 0, 1)
 
 
 def _outline(samples: np.ndarray) -> np.ndarray:

@@ -28,6 +28,10 @@ class Floor:
     the noise except on a spur, which is trusted less.
     """
 
+    level: Floats
+    noise: Floats
+    weight: Floats
+
     def __init__(self, spectrogram: Spectrogram) -> None:
         self._spectrogram, self._slabs = spectrogram, 0
         self._mean, self._least = idle_power(spectrogram), LEAST_POWER
@@ -95,14 +99,14 @@ class Floor:
         spurs = self.level - self.noise
         # A DC spike does not fall with the gain; whatever did fall is seen as a sudden fall.
         self._mean = self.level = self.noise * gain + spurs * max(gain, 1)
-        self._gains /= gain
+        self._gains /= np.float32(gain)
         self._steady_since = self._spectrogram.stop
 
     def _smooth(self) -> None:
         mean = np.maximum(self._mean, np.float32(self._least))
-        self.noise: Floats = ndimage.median_filter(mean, SPUR_BINS, mode="nearest")
+        self.noise = ndimage.median_filter(mean, SPUR_BINS, mode="nearest")
         spurs = np.where(mean > SPUR_MARGIN * self.noise, mean - self.noise, np.float32(0))
         self._recent_spurs = np.maximum(spurs, SPUR_MEMORY * self._recent_spurs)
-        self.level: Floats = self.noise + spurs
+        self.level = self.noise + spurs
         doubt = SPUR_WANDER * ndimage.maximum_filter1d(self._recent_spurs, 3)
-        self.weight: Floats = 1 / (self.noise + doubt)
+        self.weight = 1 / (self.noise + doubt)

@@ -139,7 +139,7 @@ class _Search:
 
 def _find_delimiter(beliefs: Floats) -> tuple[float, int]:
     """The evidence for the best delimiter of either polarity, and the bits of preamble."""
-    alternating = np.resize(np.float32([1, -1]), len(beliefs))
+    alternating = 1 - 2 * (np.arange(len(beliefs)) % 2)
     preamble = np.cumsum(np.log1p(MAX_PREAMBLE_CERTAINTY * alternating * beliefs), dtype=float)
     end = int(np.argmax(preamble))
     near = slice(

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import scipy.fft
 
 from ...errors import RfclassError
@@ -34,14 +33,6 @@ class Box:
     def bins(self) -> int:
         return self.high - self.low
 
-    def overlaps(self, other: "Box") -> bool:
-        return (
-            self.start < other.stop
-            and other.start < self.stop
-            and self.low < other.high
-            and other.low < self.high
-        )
-
 
 class Grid:
     def __init__(self, sample_rate: float) -> None:
@@ -71,6 +62,6 @@ class Grid:
     def clipped(self, low: int, high: int) -> tuple[int, int]:
         return min(max(low, 0), self.bins - 1), max(min(high, self.bins), 1)
 
-    def around(self, offset: np.ndarray | float) -> np.ndarray:
+    def around(self, offset: float) -> float:
         """The size of an offset in Hz, the short way round: the band's two edges meet."""
-        return np.abs((offset + self.sample_rate / 2) % self.sample_rate - self.sample_rate / 2)
+        return abs((offset + self.sample_rate / 2) % self.sample_rate - self.sample_rate / 2)

@@ -103,7 +103,7 @@ def _follow(air: Residual, band: Box, origin: int, walk: Walk) -> None:
 
 def surroundings(air: Residual, box: Box, reach: int) -> tuple[int, Floats]:
     """The first bin and the spectrum of the box with `reach` more bins to each side."""
-    low, high = air.spectrogram.grid.clipped(box.low - reach, box.high + reach)
+    low, high = air.grid.clipped(box.low - reach, box.high + reach)
     return low, air.spectrum(replace(box, low=low, high=high))
 
 
@@ -157,7 +157,7 @@ def _take_turns(air: Residual, box: Box, one: int, other: int) -> bool:
     reach = max(1, min(TONE_BINS, abs(one - other) // 2))
     envelopes, clarity = [], 1.0
     for peak in one, other:
-        low, high = air.spectrogram.grid.clipped(peak - reach, peak + reach + 1)
+        low, high = air.grid.clipped(peak - reach, peak + reach + 1)
         tone = replace(box, low=low, high=high)
         baseband = air.spectrogram.isolate(tone, min_bins=2 * reach + 2).normalised()
         envelopes.append(power_of(baseband.samples))
@@ -165,5 +165,5 @@ def _take_turns(air: Residual, box: Box, one: int, other: int) -> bool:
         clarity *= level / (1 + level)
     if not all(envelope.std() for envelope in envelopes):
         return False
-    correlation = np.corrcoef(*envelopes)[0, 1]
+    correlation = np.corrcoef(np.stack(envelopes))[0, 1]
     return bool(-correlation > max(TAKING_TURNS * clarity, 4 / np.sqrt(len(envelopes[0]))))

@@ -10,6 +10,7 @@ from ...models.technology import probabilities
 from ..labeller import Finding, Options
 from .detector import Detection, Detector
 from .features import VERSION
+from .track import Track
 
 
 class TechnologyLabeller:
@@ -21,7 +22,7 @@ class TechnologyLabeller:
         self.threshold = model.card.unknown_threshold
         self._model, self._detector = model, Detector(sample_rate)
         self._known = np.array([label != UNKNOWN for label in model.card.labels])
-        self._verdicts: dict[int, tuple[str, float]] = {}  # of what has begun and not yet ended
+        self._verdicts: dict[Track, tuple[str, float]] = {}  # of what has begun and not yet ended
 
     def push(self, samples: Samples) -> list[Finding]:
         return [self._finding(detection) for detection in self._detector.push(samples)]
@@ -30,7 +31,7 @@ class TechnologyLabeller:
         return [self._finding(detection) for detection in self._detector.finish()]
 
     def _finding(self, found: Detection) -> Finding:
-        key = id(found.features)
+        key = found.track
         if not found.final:
             self._verdicts[key] = self._judge(found)
         label, confidence = self._verdicts.pop(key) if found.final else self._verdicts[key]

@@ -44,7 +44,7 @@ def first_alternation(channel: Baseband, bit_rate: float, bits: int) -> float | 
 
 
 def fit_preamble(samples: Samples, bit_rate: float) -> Preamble:
-    """The best match to at most FIT_BITS of samples. It is periodic, so its lines are all that matter."""
+    """The best match to at most FIT_BITS of samples. Only its harmonics are compared."""
     size = PADDING * FIT_BITS * SPB
     spacing = size // (2 * SPB)
     offsets = np.arange(-spacing - spacing // 4, spacing + spacing // 4)

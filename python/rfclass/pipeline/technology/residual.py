@@ -6,17 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ..bursts import SNR_BANDWIDTH
 from .baseband import Baseband
 from .claims import Claim
 from .dsp import power_of
 from .floor import Floor
-from .grid import ROW, Box
+from .grid import ROW, Box, Grid
 from .spectrogram import Spectrogram
 
 BLIND_WEIGHT, NARROW_BINS = 0.5, 10
 MIN_LINE_ROWS, LINE_RATIO = 16, 5.0
 DEEPEST_FALL = 1e-3  # below it lies digital silence
+LEAST_SNR = 1e-6
 HARMLESS_SPUR = 0.1  # of the signal's power
+
+
+@dataclass(frozen=True)
+class Strength:
+    power: float  # summed over bins
+    level: float  # the mean excess
+    snr_db: float
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,10 @@ class Residual:
     spectrogram: Spectrogram
     floor: Floor
     claims: list[Claim]
+
+    @property
+    def grid(self) -> Grid:
+        return self.spectrogram.grid
 
     def within(self, box: Box) -> Box:
         """The part of the box that the spectrogram holds."""
@@ -45,12 +58,20 @@ class Residual:
         series, gains = self.series(box), self.floor.gains(box, 1)
         if gains is None:
             return series
-        return (series + 1) / np.where(gains < DEEPEST_FALL, 1, np.minimum(gains, 1)) - 1
+        return (series + 1) / fall_of(gains) - 1
 
     def spectrum(self, box: Box) -> Floats:
         """The mean excess of each bin over the box's time."""
         excess = self._excess(self.spectrogram.rows(box), box, ROW)
         return np.full(len(excess), 1 / len(excess), np.float32) @ excess
+
+    def strength(self, box: Box) -> Strength:
+        rows = -(-box.stop // ROW) - box.start // ROW
+        spectrum = self.spectrum(box) * (rows * ROW / box.frames)  # its end rows are partly empty
+        noise, weight = self.floor.noise[box.low : box.high], self.floor.weight[box.low : box.high]
+        power = max(float(np.maximum(spectrum / weight, -noise).sum()), 0.0)
+        snr = power / float(noise.mean()) * self.grid.bin_hz / SNR_BANDWIDTH
+        return Strength(power, float(spectrum.mean()), float(10 * np.log10(max(snr, LEAST_SNR))))
 
     def _excess(self, power: Floats, box: Box, step: int) -> Floats:
         excess = self.floor.excess(power, box, step)
@@ -66,14 +87,14 @@ class Residual:
                 blind[bins] = True
         return blind
 
-    def lines_in(self, box: Box) -> list[Claim]:
-        """Claims for narrow signals that stay in the box, as no chirp does."""
+    def line_in(self, box: Box) -> Claim | None:
+        """A claim for a narrow signal that stays in the box, as no chirp does."""
         rows = np.sort(self.spectrogram.rows(box), axis=0)
         steady = rows[len(rows) // 3] * self.floor.weight[box.low : box.high]
         peak = int(np.argmax(steady))
         if len(rows) < MIN_LINE_ROWS or steady[peak] < LINE_RATIO * np.sort(steady)[-NARROW_BINS]:
-            return []
-        return [Claim(box.start, box.stop, box.low + peak - 1, box.low + peak + 2, 0.0)]
+            return None
+        return Claim(box.start, box.stop, box.low + peak - 1, box.low + peak + 2, 0.0)
 
     def baseband(self, box: Box, power: float) -> Baseband:
         """The box's samples, without what else in it would disturb a signal of `power`."""
@@ -83,7 +104,7 @@ class Residual:
         noise = self.floor.noise[box.low : box.high]
         spurs = self.floor.level[box.low : box.high] - noise
         if spurs.sum() > HARMLESS_SPUR * power:
-            at_dc = np.abs(np.arange(box.low, box.high) - self.spectrogram.grid.hop) <= 1
+            at_dc = np.abs(np.arange(box.low, box.high) - self.grid.hop) <= 1
             points[:, at_dc] -= points[:, at_dc].mean(0)
             bearable = noise + power / box.bins
             points *= np.sqrt(bearable / (bearable + spurs * ~at_dc))
@@ -99,3 +120,8 @@ class Residual:
                     slice(max(area.start // step - first, 0), -(-area.stop // step) - first),
                     slice(max(area.low - box.low, 0), area.high - box.low),
                 )
+
+
+def fall_of(gains: Floats) -> Floats:
+    """The part of each gain that is a fall of the receiver's."""
+    return np.where(gains < DEEPEST_FALL, np.float32(1), np.minimum(gains, 1))

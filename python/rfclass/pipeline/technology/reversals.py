@@ -41,9 +41,9 @@ class Reversals:
 
 def find_reversals(baseband: Baseband) -> Reversals | None:
     """`baseband` has SPS samples a symbol, and the signal within a baud of its centre."""
-    samples = baseband.normalised().samples
-    if len(samples) < (MIN_SYMBOLS + 2) * SPS or not samples.any():
+    if len(baseband.samples) < (MIN_SYMBOLS + 2) * SPS or not baseband.samples.any():
         return None
+    samples = baseband.normalised().samples
     rough = moving_sum(samples, 3)
     offset = float(np.angle(np.vdot(rough[:-2], rough[2:]))) / (4 * np.pi)
     samples = samples * turning(-offset, len(samples))

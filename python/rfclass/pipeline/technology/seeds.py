@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from .claims import Claim
-from .dsp import in_rows, moving_sum
+from .dsp import in_rows, moving_sum, noise_peak
 from .floor import Floor
 from .grid import CELL_BINS, LOOKS_A_POINT, ROW, SLAB, Box
 from .spectrogram import Spectrogram
@@ -49,8 +49,7 @@ class Sower:
 def _seeds_in(cells: Floats, start: int, frames: int, width: int) -> np.ndarray:
     width = min(width, cells.shape[1])
     means = cells if width == 1 else moving_sum(cells, width) / width
-    spread = SIGMAS / np.sqrt(LOOKS_A_POINT * frames * width * CELL_BINS)
-    bar = spread + spread**2 / 3 + FLOOR_ERROR  # the second term is the gamma distribution's skew
+    bar = noise_peak(SIGMAS, LOOKS_A_POINT * frames * width * CELL_BINS) + FLOOR_ERROR
     row, cell = np.nonzero(means > bar)
     if not len(row):
         return NO_SEEDS

@@ -22,7 +22,7 @@ class Spectrogram:
         self._points = np.empty((HISTORY, grid.bins), np.complex64)
         self._rows = np.empty((HISTORY // ROW, grid.bins), np.float32)
         # Alternating signs put 0 Hz in the middle bin.
-        signs = np.resize([1, -1], grid.bins)
+        signs = np.tile([1, -1], grid.hop)
         self._window = (hann(grid.bins) * signs / grid.hop).astype(np.complex64)
 
     @property

@@ -31,6 +31,9 @@ class Example:
 
 
 class Classifier(nn.Module):
+    mean: Tensor
+    spread: Tensor
+
     def __init__(self, mean: Tensor, spread: Tensor, classes: int) -> None:
         super().__init__()
         self.register_buffer("mean", mean)

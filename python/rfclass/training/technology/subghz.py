@@ -25,8 +25,8 @@ SHAPE_DOUBT = 0.75  # real signals differ from simulated ones in shape, but not 
 SNR_RANGES_DB = ((-14.0, 0.0), (-4.0, 8.0), (5.0, 40.0))
 # How many scenes, then their rate, seconds, messages and kinds.
 RECIPE = (
-    (60, 1e6, 3.0, 24, (*TECHNOLOGIES, *FOREIGN)),
-    (60, 1e6, 1.0, 24, ("ieee802154g", "fsk", "fsk", "gfsk", "lora_sf7")),
+    (48, 1e6, 3.0, 16, (*TECHNOLOGIES, *FOREIGN)),
+    (48, 1e6, 1.0, 24, ("ieee802154g", "fsk", "fsk", "gfsk", "lora_sf7")),
     (30, 250e3, 4.0, 10, ("sigfox", "sigfox", "tone", "ook", "lora_sf11", "lora_sf12")),
 )
 
