@@ -43,8 +43,8 @@ class Floor:
     def hear(self, slab: Box) -> None:
         """Take the measure of a new slab, before anything is sought in it."""
         least = float(self._spectrogram.rows(slab).max()) * DYNAMIC_RANGE
-        if least > 2 * self._least and least > self.noise.min():  # there is next to no noise
-            self._least = least
+        self._least = max(least, self._least / 2, LEAST_POWER)
+        if self._least > 2 * self.noise.min():  # there is next to no noise
             self._smooth()
         self._slab_gain, gains = common_gains(self._spectrogram, slab, self.level, self.noise)
         self._slab_gain = max(self._slab_gain, self._least / float(self.noise.max()))
@@ -86,7 +86,6 @@ class Floor:
         self._slabs += 1
         change = np.minimum(power, MAX_RISE * self.level) - self._mean
         self._mean += change * np.where(fallen, 1, free / min(self._slabs + 4, MEMORY_SLABS))
-        self._least = max(self._least / 2, float(rows.max()) * DYNAMIC_RANGE, LEAST_POWER)
         if stepped or fallen.any() or self._slabs % SMOOTH_EVERY == 0:
             self._smooth()
 

@@ -31,10 +31,10 @@ WIDE_INDEX, WIDE_WORD_BITS = 1.5, 3  # a wide swing carries the phase less surel
 SHORT_FIT_BITS = 14
 WEAK_LEVEL = 20.0
 FIT_SHARE = 0.5  # of the fit that the noise allows for
-MIN_FIT, CLEAN_FIT = 0.12, 0.85
+MIN_FIT, NOISY_FIT, CLEAN_FIT = 0.12, 0.6, 0.85
 CAUTION = 0.7  # neighbouring bits share their noise, so each is less sure than it seems
 MAX_CERTAINTY, MAX_PREAMBLE_CERTAINTY = 0.9998, 0.98
-MIN_PREAMBLE_NATS, SURE_NATS = 4.0, 3.5
+MIN_PREAMBLE_NATS, SURE_NATS = 4.0, (3.5, 7.5)  # the latter for a noisy fit and a perfect one
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class Framing:
 
     @property
     def clearness(self) -> float:
-        return self.evidence / SURE_NATS
+        """The cleaner the signal, the less excuse there is for a doubtful bit."""
+        return self.evidence / float(np.interp(self.fit, (NOISY_FIT, 1), SURE_NATS))
 
     @property
     def sure(self) -> bool:
@@ -114,27 +115,25 @@ class _Search:
         if preamble.fit < self.least_fit:
             return None
         samples = np.pad(channel.samples, WORD_BITS // 2 * SPB)[start + preamble.delay :]
-        beliefs, index = self._beliefs(samples, preamble)
-        evidence, bits = _find_delimiter(beliefs)
+        samples *= turning(-preamble.offset, len(samples))
+        words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
+        span = WORD_BITS if preamble.index < WIDE_INDEX else WIDE_WORD_BITS
+        matches = {each: np.abs(_words(*each, span) @ words.T) for each in _modulations(preamble)}
+        index, shape = max(matches, key=lambda each: matches[each].max(0).sum())
+        evidence, bits = _find_delimiter(self._beliefs(matches[index, shape], preamble.fit, span))
         centre = channel.centre + preamble.offset * channel.rate
         seconds = start / channel.rate + bits / self.bit_rate
         deviation = index * self.bit_rate / 2
         return Framing(self.bit_rate, deviation, centre, preamble.fit, evidence, seconds)
 
-    def _beliefs(self, samples: Samples, preamble: Preamble) -> tuple[Floats, float]:
-        """Each bit from -1 (surely 0) to 1 (surely 1), and the modulation index that fits best."""
-        samples = samples * turning(-preamble.offset, len(samples))
-        words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
-        span = WORD_BITS if preamble.index < WIDE_INDEX else WIDE_WORD_BITS
-        modulations = _modulations(preamble)
-        matches = [np.abs(_words(*modulation, span) @ words.T) for modulation in modulations]
-        best = int(np.argmax([match.max(0).sum() for match in matches]))
+    def _beliefs(self, matches: Floats, fit: float, span: int) -> Floats:
+        """Each bit from -1 (surely 0) to 1 (surely 1), from how well each word matches there."""
         side = 2 ** (WORD_BITS // 2)
-        zero, one = matches[best].reshape(side, 2, side, -1).max((0, 2))  # by the middle bit
+        zero, one = matches.reshape(side, 2, side, -1).max((0, 2))  # by the middle bit
         amplitude = np.maximum(zero, one)[: self.fit_bits].mean() / (span * SPB) or 1.0
         band_share = min(self.passband / (SPB * self.bit_rate), 1)
-        clearness = CAUTION * preamble.fit / max(1 - preamble.fit, 0.01) * band_share
-        return np.tanh((one - zero) * np.float32(clearness / amplitude)), modulations[best][0]
+        clearness = CAUTION * fit / max(1 - fit, 0.01) * band_share
+        return np.tanh((one - zero) * np.float32(clearness / amplitude))
 
 
 def _find_delimiter(beliefs: Floats) -> tuple[float, int]:

@@ -12,7 +12,7 @@ WEAKER, HARMONIC_WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 8.0, 125.0, 1000.0
 MIN_SLACK_FRAMES, SLACK_FRAMES = 2, 12
 TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
 CENTRE_ERROR_HZ = 8e3
-MIN_CLIPPED_DB, MIN_DISTORTED_DB = 15.0, 32.0  # SNRs from which a signal is blamed for overload
+MIN_OVERLOAD_DB, LIKELY_OVERLOAD_DB = 15.0, 32.0  # SNRs from which a signal is blamed for overload
 SHARED_BAND = 0.2
 
 
@@ -33,21 +33,22 @@ def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
 
 def blame_distortion(new: Sequence[Track], tracks: Sequence[Track], grid: Grid) -> None:
     """Mark strong tracks with which something began at a harmonic. Filters can hide clipping."""
-    for cause in (each for each in tracks if each.snr_db > MIN_DISTORTED_DB and new):
-        cause.overloads |= any(
+    for cause in (each for each in tracks if each.snr_db > MIN_OVERLOAD_DB and new):
+        witnesses = sum(
             _outweighs(cause, track, WEAKER)
             and _start_together(track, cause)
             and any(_at_multiple(track, cause, grid, multiple) for multiple in HARMONICS)
             for track in tracks
             if not track.structure.sure
         )
+        cause.overloads |= witnesses >= (1 if cause.snr_db > LIKELY_OVERLOAD_DB else 2)
 
 
 def blame_clipping(tracks: Sequence[Track], since: int) -> None:
     """Mark the strongest track on the air since the frame from which samples were clipped."""
     present = [track for track in tracks if track.claim.stop > since]
     strongest = max(present, key=lambda track: track.claim.power, default=None)
-    if strongest and strongest.snr_db > MIN_CLIPPED_DB:
+    if strongest and strongest.snr_db > MIN_OVERLOAD_DB:
         strongest.overloads = True
 
 

@@ -25,6 +25,7 @@ BRIEF_FRAMES, PREAMBLE_GAP = 24, 26  # a brief packet is mostly preamble: lines 
 PARTNER_BINS, PARTNER_SHARE = 90, 0.1  # the other tone of wide FSK: within 350 kHz and 10 dB
 PARTNER_FRAMES = 2 * SLAB
 TAKING_TURNS = 0.5  # of the negative correlation that two tones of FSK would have
+LEAST_FLUTTER = 0.01  # of an envelope whose mean is about 1
 TONE_BINS = 8  # to each side of a tone, for its keying
 
 
@@ -163,7 +164,7 @@ def _take_turns(air: Residual, box: Box, one: int, other: int) -> bool:
         envelopes.append(power_of(baseband.samples))
         level = max(float(air.spectrum(tone).mean()), 0.0)
         clarity *= level / (1 + level)
-    if not all(envelope.std() for envelope in envelopes):
+    if min(envelope.std() for envelope in envelopes) < LEAST_FLUTTER:
         return False
     correlation = np.corrcoef(np.stack(envelopes))[0, 1]
     return bool(-correlation > max(TAKING_TURNS * clarity, 4 / np.sqrt(len(envelopes[0]))))

@@ -19,7 +19,7 @@ HARMONICS = np.arange(-SPB + 1, SPB)
 PADDING = 4
 CARRIERS_TRIED = 8
 MIN_RHYTHM = 0.2
-MAX_CARRIER = 0.95  # of the fitted power; more is a plain tone
+MAX_CARRIER = 0.975  # of the fitted power; more is a plain tone
 
 
 @dataclass(frozen=True)

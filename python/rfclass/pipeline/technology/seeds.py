@@ -8,14 +8,14 @@ from ...arrays import Floats
 from .claims import Claim
 from .dsp import in_rows, moving_sum, noise_peak
 from .floor import Floor
-from .grid import CELL_BINS, LOOKS_A_POINT, ROW, SLAB, Box
+from .grid import CELL_BINS, LOOKS_A_POINT, ROW, Box
 from .spectrogram import Spectrogram
 
 # Rows by cells; a row is 1 ms and a cell 16 kHz. Small ones find bursts, large ones weak signals.
-PATCHES = ((1, 1), (2, 6), (8, 1), (8, 8), (32, 8), (32, 32))
-LONG_SLABS, LONG_CELLS = 6, (8, 32)
-SIGMAS = 5.5
-FLOOR_ERROR = 0.025
+PATCHES = ((1, 1), (2, 6), (8, 1), (8, 8), (8, 32))
+LONG_SLABS, LONG_CELLS = (1, 2, 4, 8), (8, 16, 32)  # LoRa's channels
+SIGMAS, LONG_SIGMAS = 5.5, 4.2  # there are few long patches, so few false ones
+FLOOR_ERROR = 0.012
 GAIN_ERROR = np.float32(0.3)  # in a row whose noise has changed much
 
 # A set of seeds is an array with these rows, and a column for each seed.
@@ -26,7 +26,7 @@ NO_SEEDS = np.zeros((6, 0))
 class Sower:
     def __init__(self, spectrogram: Spectrogram, floor: Floor) -> None:
         self._spectrogram, self._floor = spectrogram, floor
-        self._slab_means: deque[Floats] = deque(maxlen=LONG_SLABS)
+        self._slab_sums: deque[tuple[Floats, int]] = deque(maxlen=max(LONG_SLABS))
 
     def seeds(self, slab: Box) -> np.ndarray:
         """Those that end in this slab."""
@@ -39,17 +39,24 @@ class Sower:
         for rows, width in PATCHES:
             rows = min(rows, len(cells))
             found.append(_seeds_in(in_rows(cells, rows).mean(1), slab.start, rows * ROW, width))
-        if slab.frames == SLAB:
-            self._slab_means.append(cells.mean(0))
-            means, frames = np.mean(self._slab_means, 0)[None], len(self._slab_means) * SLAB
-            found += [_seeds_in(means, slab.stop - frames, frames, width) for width in LONG_CELLS]
+        self._slab_sums.append((cells.sum(0), slab.frames))
+        for count in (each for each in LONG_SLABS if each <= len(self._slab_sums)):
+            sums, lengths = zip(*list(self._slab_sums)[-count:], strict=True)
+            frames = sum(lengths)
+            means = np.sum(sums, 0)[None] * (ROW / frames)
+            found += [
+                _seeds_in(means, slab.stop - frames, frames, width, LONG_SIGMAS)
+                for width in LONG_CELLS
+            ]
         return np.concatenate(found, axis=1)
 
 
-def _seeds_in(cells: Floats, start: int, frames: int, width: int) -> np.ndarray:
+def _seeds_in(
+    cells: Floats, start: int, frames: int, width: int, sigmas: float = SIGMAS
+) -> np.ndarray:
     width = min(width, cells.shape[1])
     means = cells if width == 1 else moving_sum(cells, width) / width
-    bar = noise_peak(SIGMAS, LOOKS_A_POINT * frames * width * CELL_BINS) + FLOOR_ERROR
+    bar = noise_peak(sigmas, LOOKS_A_POINT * frames * width * CELL_BINS) + FLOOR_ERROR
     row, cell = np.nonzero(means > bar)
     if not len(row):
         return NO_SEEDS

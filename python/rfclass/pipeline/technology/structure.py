@@ -14,7 +14,8 @@ from .residual import Residual, Strength
 from .reversals import Reversals
 
 PROBE_BINS, MAX_PROBE_BINS = 76, 512  # the first holds the sidebands of the fastest preamble
-BEYOND_DOUBT = 2.0  # in clearness
+BEYOND_DOUBT_NATS = 7.5
+MIN_CHIRPED_SHARE = 0.1
 MIN_LORA_FRAMES, MIN_LORA_SYMBOLS = 32, 5
 MIN_HIDDEN = 0.1  # of a chirp
 
@@ -52,7 +53,7 @@ def find_structure(
     chirps_first = has_channel_width(box.bins * air.grid.bin_hz) and box.frames > MIN_LORA_FRAMES
     if not chirps_first:
         framing = _framing(air, box, strength)
-        if framing and framing.clearness > BEYOND_DOUBT:
+        if framing and framing.evidence > BEYOND_DOUBT_NATS:
             return Structure(framing=framing)
     structure = Structure(find_chirps(air, box, candidate.anchor, final))
     if structure.chirping:
@@ -90,6 +91,8 @@ def _on_lora_channel(air: Residual, candidate: Candidate, chirps: Chirps) -> Can
     faded = np.clip(1 - spectrum / (2 * threshold), 0, 1).mean()
     hidden = min(MIN_HIDDEN + 2 * faded, 1)  # a fade can end one symbol and begin the next
     placed = timed(air, box, candidate.anchor, STEADY_GAP + hidden * chirps.frames)
+    if chirps.peak_power < MIN_CHIRPED_SHARE * air.strength(placed.box).power:
+        return None  # a burst of interference with a trace of a sweep in it
     # No packet is over after a few symbols, unless the stream began during it.
     whole = placed.onward.ended and placed.box.start > 0
     return None if whole and placed.box.frames < MIN_LORA_SYMBOLS * chirps.frames else placed

@@ -16,7 +16,7 @@ from ...pipeline.technology.detector import Detection, Detector
 from ...pipeline.technology.features import has_structure
 from ...signals import FOREIGN, TECHNOLOGIES, Scene, random_scene
 from ..config import TrainConfig
-from ..devices import torch_threads
+from ...pipeline.engines.pytorch import torch_threads
 from ..progress import tracked
 from .network import Example, fit_classifier
 
