@@ -1,6 +1,6 @@
 """Memory and time of `classify` on 8 GB and of `train` on 40 GB, beside a tenth of each.
 
-    ./run python -m benchmarks.big_files [classify] [classify-cvnn] [train]
+    ./run python -m benchmarks.big_files [classify] [classify-cvnn] [train] [train-cvnn]
 
 The files are sparse, with simulated bursts spread through them, and are deleted afterwards.
 It exits with 1 if peak memory grows by over 20%, or CPU time faster than the input.
@@ -57,12 +57,14 @@ def rfclass(*arguments: object) -> Run:
         return Run(output.read(), usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
-def train(folder: Path, size: int) -> tuple[Run, str]:
+def train(folder: Path, size: int, architecture: str = "cvnn") -> tuple[Run, str]:
     files = [(label, take) for label in TONES for take in range(FILES_A_LABEL)]
     for seed, (label, take) in enumerate(files):
         path = folder / "set" / label / f"take{take}_1000k.cf32"
         write_sparse(path, size // len(files), TONES[label], seed)
-    run = rfclass("train", folder / "set", "-o", folder / "model.pt", "--epochs", 1)
+    run = rfclass(
+        "train", folder / "set", "-o", folder / "model.pt", "--arch", architecture, "--epochs", 1
+    )
     return run, f"held-out accuracy {json.loads(run.output)['accuracy']:.3f}"
 
 
@@ -96,7 +98,8 @@ def check(name: str, job: Callable[[Path, int], tuple[Run, str]], gigabytes: int
 CHECKS = {
     "classify": (classify, 8),
     "classify-cvnn": (lambda folder, size: classify(folder, size, with_cvnn=True), 8),
-    "train": (train, 40),
+    "train": (lambda folder, size: train(folder, size, "fingerprint"), 40),
+    "train-cvnn": (train, 40),
 }
 
 if __name__ == "__main__":

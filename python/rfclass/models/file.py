@@ -4,6 +4,7 @@ Opening one of ours takes zipfile and safetensors alone: it imports no torch, un
 nothing and runs no code from the file.
 """
 
+import io
 import warnings
 import zipfile
 from collections.abc import Sequence
@@ -53,9 +54,18 @@ def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> No
         WEIGHTS: safetensors.numpy.save(model.weights),
         COMPILED: safetensors.numpy.save(model.compiled),
     }
-    with warnings.catch_warnings(), replacing(path) as scratch, scratch.open("wb") as stream:
+    saved = io.BytesIO()
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch announces TorchScript's retirement
-        torch.jit.save(torch.jit.script(network.cpu().eval()), stream, extra_files)
+        torch.jit.save(torch.jit.script(network.cpu().eval()), saved, extra_files)
+    with (
+        replacing(path) as scratch,
+        zipfile.ZipFile(saved) as whole,
+        zipfile.ZipFile(scratch, "w") as kept,
+    ):
+        for member in whole.infolist():
+            if not member.filename.endswith(".debug_pkl"):  # it has the paths of this computer
+                kept.writestr(member, whole.read(member))
 
 
 def load_model(

@@ -8,11 +8,10 @@ from pathlib import Path
 from ..errors import RfclassError
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
-from ..pipeline.engines.pytorch import usable_device
+from ..pipeline.engines.pytorch import torch_threads, usable_device
 from ..pipeline.labeller import Options
 from ..recordings import Labelled
 from .config import TrainConfig
-from .devices import torch_threads
 from .evaluation import Report, evaluate
 from .holdout import HELD_OUT_SHARE, hold_out
 from .labelled import find_training_set

@@ -13,7 +13,7 @@ from ..models.networks import build_network
 from ..models.paper import PaperNetwork
 from .batches import NO_WINDOW, Crops
 from .config import TrainConfig
-from .devices import keep_freed_memory
+from .memory import keep_freed_memory
 from .recipe import recipe_for
 from .windows import Windows
 

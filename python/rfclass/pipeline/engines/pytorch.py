@@ -48,7 +48,7 @@ class TorchScriptEngine(Engine):
     def _run(self, network: Callable[[Tensor], Tensor], samples: Samples) -> Floats:
         # By default cuDNN convolves with a 10-bit mantissa, which would change labels.
         full_precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-        with _threads(self._threads), torch.no_grad(), full_precision:
+        with torch_threads(self._threads), torch.no_grad(), full_precision:
             scores = network(torch.from_numpy(planes(samples)).to(self._device))
             return scores.float().cpu().numpy()
 
@@ -129,7 +129,7 @@ def usable_device(name: str) -> torch.device:
 
 
 @contextmanager
-def _threads(count: int) -> Iterator[None]:
+def torch_threads(count: int) -> Iterator[None]:
     """The count is global to torch, so give the caller's back."""
     before = torch.get_num_threads()
     if count == before:

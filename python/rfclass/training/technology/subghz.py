@@ -12,11 +12,11 @@ import numpy as np
 
 from ...models.card import UNKNOWN
 from ...models.file import SHIPPED_MODEL, save_model
+from ...pipeline.engines.pytorch import torch_threads
 from ...pipeline.technology.detector import Detection, Detector
 from ...pipeline.technology.features import has_structure
 from ...signals import FOREIGN, TECHNOLOGIES, Scene, random_scene
 from ..config import TrainConfig
-from ...pipeline.engines.pytorch import torch_threads
 from ..progress import tracked
 from .network import Example, fit_classifier
 
