@@ -50,7 +50,9 @@ def _carrier(rate: float) -> np.ndarray:
 
 
 def _crowded(rate: float) -> np.ndarray:
-    return random_scene(0, rate, 1, 12, ["lora_sf7", "lora_sf8", "lora_sf9", "ieee802154g"]).samples
+    return random_scene(
+        0, rate, 1, 12, kinds=["lora_sf7", "lora_sf8", "lora_sf9", "ieee802154g"]
+    ).samples
 
 
 def _fleet(rate: float) -> np.ndarray:

@@ -26,7 +26,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         files = [Path(name, f"{seed}_1000k.cf32") for seed in range(FILES)]
         for seed, file in enumerate(files):
-            random_scene(seed, 1e6, 1, 3, ["lora_sf7", "ieee802154g"]).samples.tofile(file)
+            random_scene(seed, 1e6, 1, 3, kinds=["lora_sf7", "ieee802154g"]).samples.tofile(file)
         cvnn = random_model(Path(name, "cvnn.pt")).path
         yield row("`classify`, one second, shipped model", "classify", files[0])
         yield row("`classify`, one second, CVNN", "classify", files[0], "--model", cvnn)

@@ -32,7 +32,7 @@ def test_fingerprints_of_version_1_with_an_enrolment():
 
 
 def test_a_technology_model_of_version_1():
-    scene = random_scene(1, 1e6, 0.6, 2, ["lora_sf7", "ieee802154g"])
+    scene = random_scene(1, 1e6, 0.6, 2, kinds=["lora_sf7", "ieee802154g"])
     labels = labels_from("technology-v1.pt", scene.samples, scene.sample_rate)
     assert sorted(labels) == sorted(box.label for box in scene.boxes) != []
 
