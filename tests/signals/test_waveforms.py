@@ -19,6 +19,7 @@ def lora_receiver():
     spec = importlib.util.find_spec("lora_phy")
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "lora_phy", importlib.util.module_from_spec(spec))
+        patch.setattr(np, "bitwise_right_shift", np.right_shift, raising=False)  # numpy 2's name
         yield importlib.import_module("lora_phy.rx").LoRaReceiver
 
 

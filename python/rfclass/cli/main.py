@@ -53,6 +53,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Spinning while idle gains nothing here, and is many times slower on busy cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
     logging.getLogger("gnuradio.rfclass").setLevel(logging.INFO)
     command = arguments[0] if arguments else None
