@@ -1,11 +1,11 @@
 """The eWINE CNN, trained by its own recipe on the simulator that the shipped model learnt from.
 
-    python -m benchmarks.accuracy.technology_ewine OUT.pt
+    python -m benchmarks.accuracy.technology_ewine OUT.pt [--epochs N] [--batch-size N]
 
 It hears one signal at a time and only while that signal is on, in training and in the test.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ from gnuradio.rfclass.training.windows import Windows
 RATE = 1e6
 TRAINING_SNR_DB = (-10.0, 30.0)
 MESSAGES, HEARINGS, SNAPSHOTS = 60, 16, 4  # of a class, of a message, of a hearing
-TEST_SNAPSHOTS = 100
+TEST_SNAPSHOTS, CHECK_SNRS_DB = 100, [0, 10, 20]
 
 
 def messages(rng: np.random.Generator, label: str, count: int) -> Iterator[Waveform]:
@@ -69,15 +69,26 @@ def _training_windows(rng: np.random.Generator, label: str) -> Windows:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output")
+    parser.add_argument("--epochs", type=int)
+    parser.add_argument("--batch-size", type=int)
+    given = parser.parse_args()
+    config = TrainConfig(EWINE, seed=SEED, epochs=given.epochs, batch_size=given.batch_size)
     torch.set_num_threads(1)
     rng = np.random.default_rng(SEED)
     card = Card("window", EWINE, TECHNOLOGIES, "ewine", RATE, None, EWINE_WINDOW, EWINE_WINDOW)
     classes = [_training_windows(rng, label) for label in TECHNOLOGIES]
     began = time.process_time()
-    network, epochs = fit_network(card, classes, TrainConfig(EWINE, seed=SEED))
+    network, epochs = fit_network(card, classes, config)
     seconds = time.process_time() - began
-    save_model(sys.argv[1], Model.of(card, network, compile_network(network)), network)
+    model = Model.of(card, network, compile_network(network))
+    save_model(given.output, model, network)
     print(f"{epochs} epochs of {sum(map(len, classes))} snapshots in {seconds:.0f} CPU-seconds")
+    for snr_db, shares in zip(
+        CHECK_SNRS_DB, accuracy(model, CHECK_SNRS_DB, 12, SEED + 1), strict=True
+    ):
+        print("{} dB: {:.0%} of snapshots, {:.0%} by vote".format(snr_db, *shares))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def measure() -> Iterator[Row]:
     yield row("56 MS/s, two on the air", busy_scene(SEED, 56e6, 1, 2))
     narrow = busy_scene(SEED, 1e6, 10, 2)
     yield row("1 MS/s, two on the air", narrow)
-    yield row("  the same, in chunks of 100", narrow, 100)
+    yield row("1 MS/s, in chunks of 100", narrow, 100)
 
 
 def _rate(scene: Scene, chunk: int, repeats: int = 2) -> float:
