@@ -55,7 +55,7 @@ class PacedSource(gr.sync_block):
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         model = random_model(Path(name, "cvnn.pt"), sample_rate=RATE)
-    delays = _delays_ms(Fleet("fsk", sample_rate=RATE).record(0, 0, packets=400), model)
+    delays = _delays_ms(Fleet("fsk", sample_rate=RATE).record(0, 0, packets=1000), model)
     yield _row("CVNN", [delay for group in delays.values() for delay in group])
     delays = defaultdict(list)
     for seed in range(4):

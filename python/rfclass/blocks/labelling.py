@@ -1,5 +1,6 @@
 """What the two classifier blocks share: the pipeline, run on a backlog's pieces."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -41,6 +42,7 @@ class LabellingBridge(Bridge):
         super().__init__(name, reader, item_type, [Port(item_type), *more_ports])
         self.add_events_port()
         one_blas_thread()
+        gc.collect()  # after the imports one is due, and it would stall the first labels by 40 ms
         self.pipeline = pipeline
         self.listeners: list[Callable[[Event], None]] = []  # called in the block's own thread
         self.saver: Saver | None = None
