@@ -42,6 +42,7 @@ class PacedSource(gr.sync_block):
     def __init__(self, samples: np.ndarray) -> None:
         gr.sync_block.__init__(self, "paced", None, [np.complex64])
         self._samples, self.began = samples, 0.0
+        self.handed_over = np.zeros(len(samples) // BATCH + 1)  # when, for each batch
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         self.began = self.began or time.monotonic()
@@ -49,6 +50,7 @@ class PacedSource(gr.sync_block):
         chunk = self._samples[start : start + min(BATCH, len(output_items[0]))]
         time.sleep(max(self.began + (start + len(chunk)) / RATE - time.monotonic(), 0))
         output_items[0][: len(chunk)] = chunk
+        self.handed_over[-(-start // BATCH) : -(-(start + len(chunk)) // BATCH)] = time.monotonic()
         return len(chunk) or -1
 
 
@@ -92,7 +94,7 @@ def _delays_ms(scene: Scene, model: Model | None) -> dict[str, list[float]]:
                 and event["freq_lower_edge"] < box.upper_edge
                 and event["freq_upper_edge"] > box.lower_edge
             ):
-                delays[box.label].append(1e3 * (when - source.began - box.start / RATE))
+                delays[box.label].append(1e3 * (when - source.handed_over[box.start // BATCH]))
                 break
     return delays
 

@@ -14,7 +14,7 @@ from ..errors import RfclassError
 from ..models.file import Model, load_model
 from ..pipeline.clock import SILENCE_S
 from ..pipeline.events import Event
-from ..pipeline.pipeline import SKIPPED, Pipeline, one_blas_thread
+from ..pipeline.pipeline import SKIPPED, Pipeline
 from ..pipeline.saver import Saver
 from ..pipeline.within import Within
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
@@ -41,7 +41,6 @@ class LabellingBridge(Bridge):
     ) -> None:
         super().__init__(name, reader, item_type, [Port(item_type), *more_ports])
         self.add_events_port()
-        one_blas_thread()
         gc.collect()  # after the imports one is due, and it would stall the first labels by 40 ms
         self.pipeline = pipeline
         self.listeners: list[Callable[[Event], None]] = []  # called in the block's own thread

@@ -14,7 +14,6 @@ from ..pipeline.batch import Job, growing_npy
 from ..pipeline.events import Event
 from ..pipeline.labeller import Options
 from ..pipeline.offline import classify_recording
-from ..pipeline.pipeline import one_blas_thread
 from ..recordings import Annotation, Recording, add_annotations, check_annotatable, open_recording
 from ..text import printable
 
@@ -43,7 +42,6 @@ def classify_files(
     scheduler: str | None,
 ) -> bool:
     """A file that is refused gets its line, and the others go on. True if none was."""
-    one_blas_thread()
     recordings, done, summary = [], 0, event_text.Summary()
     for file in files:
         try:

@@ -12,7 +12,7 @@ SNR_BANDWIDTH = 125e3
 MAX_BURST_S = 20.0
 MIN_CARRIER = 4 * BLOCK  # less is an impulse
 MIN_PAUSE = 8 * BLOCK
-FIRST_LOOK_S, MIN_FIRST_LOOK = 0.004, 4096  # this much carrier is enough for a first label
+FIRST_LOOK_S, MIN_FIRST_LOOK = 0.002, 2048  # this much carrier is enough for a first label
 
 SEGMENT = 256  # samples in one spectrum
 THINNING = 16  # after its first look, a burst is measured on one segment in this many

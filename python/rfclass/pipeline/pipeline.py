@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..arrays import Samples
 from ..errors import RfclassError
@@ -164,11 +163,6 @@ class Pipeline:
             return None
         elapsed = (position - self._clock_origin) / self.stream.sample_rate
         return round(self.stream.start_time + elapsed, 6)
-
-
-def one_blas_thread() -> None:
-    """For the whole process. Our matrices are small, and idle BLAS threads spin on busy cores."""
-    threadpool_limits(1, user_api="blas")
 
 
 def zero_invalid(samples: Samples) -> tuple[Samples, int]:

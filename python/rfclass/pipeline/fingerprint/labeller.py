@@ -8,6 +8,7 @@ from ...arrays import Samples
 from ...models.card import UNKNOWN
 from ...models.file import Model
 from ...models.fingerprint import galleries_of, probabilities
+from ..blas import one_blas_thread
 from ..frontend import FrontEnd, Stretch
 from ..labeller import Finding, Options
 from .families import FAMILIES, retuning
@@ -81,6 +82,7 @@ class FingerprintLabeller:
             self._pieces += 1
             self._evidence = self._total - np.log(self._pieces)
 
+    @one_blas_thread()
     def _evidence_of(self, samples: Samples) -> np.ndarray:
         """For each label; minus infinity if this is not its kind of signal."""
         evidence = np.full(len(self._card.labels), -np.inf)

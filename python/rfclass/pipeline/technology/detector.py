@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Samples
+from ..blas import one_blas_thread
 from .dsp import clipped_share
 from .fine_spectrum import FineSpectrum
 from .grid import HANN_BINS, SLAB, Grid
@@ -74,6 +75,7 @@ class Detector:
         self._restart()
         return found
 
+    @one_blas_thread()
     def _work_through(self, samples: Samples, final: bool) -> list[Detection]:
         if not self._spectrogram.stop and not samples.any():
             self._silence += SLAB * self._grid.hop
