@@ -33,7 +33,7 @@ def main(minutes: float) -> bool:
         stalled.subscribe("")
         stalled.connect(endpoint)
         with (
-            FakeN210(file, loop=True, seconds=60 * minutes + 60) as radio,
+            FakeN210(file, loop=True, addr="127.0.0.3", seconds=60 * minutes + 60) as radio,
             live(radio, RATE, "--zmq", endpoint) as sensor,
         ):
             sensor.next("status")

@@ -23,7 +23,7 @@ def command(*arguments: object) -> None:
 
 def name_technologies(folder: Path, picture: Path) -> None:
     print("1. What is on the air? Four simulated seconds at 868 MHz, and the shipped model.\n")
-    scene = random_scene(seed=1, sample_rate=1e6, seconds=4, count=12)
+    scene = random_scene(seed=2, sample_rate=1e6, seconds=4, count=12)
     recording = write_scene(folder / "band", scene, 868.3e6, annotate=False)
     command("classify", recording, "--plot", picture)
     print(f"\nThe picture is {picture}\n")

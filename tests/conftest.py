@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
 from support.bursts import write_training_set
 
 settings.register_profile(
@@ -45,7 +46,18 @@ def toy_model(tmp_path_factory, cli):
     """A CVNN that has learnt the transmitters of support.bursts."""
     folder = tmp_path_factory.mktemp("toy")
     write_training_set(folder / "set")
-    cli("train", folder / "set", "-o", folder / "toy.pt", "--partitions", 6, "--epochs", 3, "--threads", 1)
+    cli(
+        "train",
+        folder / "set",
+        "-o",
+        folder / "toy.pt",
+        "--partitions",
+        6,
+        "--epochs",
+        3,
+        "--threads",
+        1,
+    )
     return folder / "toy.pt"
 
 

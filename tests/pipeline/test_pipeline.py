@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from gnuradio import rfclass
+from gnuradio.rfclass.pipeline.event_text import Summary
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
 from gnuradio.rfclass.pipeline.resampler import resampled
@@ -98,6 +99,15 @@ def test_resampling_keeps_a_tone_and_its_phase(sizes, rates):
     output = np.concatenate(list(resampled(cut(tone(40e3, 20_000, rates[0]), sizes), *rates)))
     assert len(output) == pytest.approx(20_000 * rates[1] / rates[0], abs=1)
     assert np.abs(output - tone(40e3, len(output), rates[1]))[100:-100].max() < 2e-3
+
+
+def test_overlapping_transmissions_count_once_in_the_duty_cycle():
+    summary = Summary()
+    for _recording in range(2):
+        for start, count in [(0, 4), (7, 1), (2, 4)]:
+            summary.add(Event("transmission", start, count, label="a"), 1)
+        summary.add(Event("status", 0, 10, classified=10, final=True), 1)
+    assert summary.rows() == [("a", "6", "18.000 s", "70.00%")]
 
 
 def test_an_event_survives_json():

@@ -107,3 +107,9 @@ def test_noise_spurs_and_impulses_are_no_event():
     samples += phasor(-400e3 * time) + phasor(-400.05e3 * time)
     samples[200_000::377_777] += 200
     assert events_in(Scene(samples, RATE, [])) == []
+
+
+def test_one_bit_of_noise_leaves_no_copy_of_sigfox():
+    for frequency in (51_234, -170_010, 303_000):
+        scene = air_with(waveform("sigfox"), frequency, snr_db=26).received(Receiver(dc=0.5))
+        assert_all_right(Scene(np.round(0.35 * scene.samples), RATE, scene.boxes))

@@ -39,6 +39,8 @@ class Resampler:
         self._step = -(-MIN_STEP // self.down) * self.down
         reach = HALF_WIDTH * max(self.up, self.down) // self.up + 1
         self._margin = -(-reach // self.down) * self.down
+        if self.up != self.down:  # now, as loading scipy.signal would stall a live stream
+            self._taps = _low_pass(self.up, self.down, self._margin)
         self._restart()
 
     def _restart(self) -> None:
@@ -76,8 +78,7 @@ class Resampler:
 
         start = self._input.start
         pairs = self._input.view(start, start + count + 2 * self._margin).view(np.float32)
-        taps = _low_pass(self.up, self.down, self._margin)
-        output = upfirdn(taps, pairs.reshape(-1, 2), self.up, self.down, axis=0)
+        output = upfirdn(self._taps, pairs.reshape(-1, 2), self.up, self.down, axis=0)
         self._input.drop_before(start + count)
         first = 2 * self._margin * self.up // self.down
         kept = output[first : first - (-count * self.up // self.down)]

@@ -9,6 +9,7 @@ from .track import Track
 IMAGE, HARMONICS = -1, (-3, 3, 5, -7)  # multiples of the frequency: of IQ imbalance, of clipping
 # Ratios of power: 6, 9, 21 and 30 dB.
 WEAKER, HARMONIC_WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 8.0, 125.0, 1000.0
+ROUNDING_WEAKER = 1e4  # coarse samples copy a line to any odd multiple of its frequency
 MIN_SLACK_FRAMES, SLACK_FRAMES = 2, 12
 TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
 CENTRE_ERROR_HZ = 8e3
@@ -106,6 +107,8 @@ def _is_copy(track: Track, cause: Track, grid: Grid) -> bool:
     if track.structure.kind != cause.structure.kind:
         return False
     if _is_image(track, cause, grid):
+        return True
+    if track.structure.reversals and _outweighs(cause, track, ROUNDING_WEAKER):
         return True
     # A chirp's harmonics have other slopes.
     multiples = (IMAGE,) if isinstance(track.structure.sure, Chirps) else (IMAGE, *HARMONICS)
