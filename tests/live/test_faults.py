@@ -1,5 +1,6 @@
 """The real UHD driver, with a radio that goes wrong."""
 
+import gc
 import signal
 import time
 from datetime import datetime
@@ -125,6 +126,8 @@ def test_a_model_too_slow_skips_and_every_sample_is_accounted_for(name, play, tm
             chain[0].finish()
             sent = source.nitems_written(0) + 5 * PACKET
             status = next_event(lambda event: event.final)
+        del source, flowgraph  # the driver must close the radio while it still answers
+        gc.collect()
     assert status.lost == 5 * PACKET and status.skipped > 0 and status.classified > 0
     assert status.classified + status.skipped + status.lost == pytest.approx(sent, abs=20 * PACKET)
     assert status.queue_peak < 3 * RATE
