@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from .errors import RfclassError
-from .models.file import Model, load_model
+from .models.file import Model, ModelSource, load_model
 from .pipeline.events import Event
 from .pipeline.labeller import Options
 from .pipeline.offline import classify_recording
 from .pipeline.pipeline import Pipeline, Stream
 from .recordings import Recording, open_recording
-
-ModelSource = str | Path | Model | None
 
 
 def classify(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..models.file import load_model
+from ..models.file import ModelSource, load_model
 from ..pipeline.labeller import Options
 from ..pipeline.pipeline import Pipeline, Stream
 from ..pipeline.within import Within
-from .labelling import LabellingBridge, ModelSource, stream_rate
+from .labelling import LabellingBridge, stream_rate
 from .ports import Port
 from .stream_reader import StreamReader
 

@@ -4,14 +4,13 @@ import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy.typing as npt
 import pmt
 
 from ..errors import RfclassError
-from ..models.file import Model, load_model
+from ..models.file import Model, ModelSource, load_model
 from ..pipeline.clock import SILENCE_S
 from ..pipeline.events import Event
 from ..pipeline.pipeline import SKIPPED, Pipeline
@@ -25,8 +24,6 @@ from .ports import Port
 log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 1.0
-
-ModelSource = str | Path | Model | None
 
 
 class LabellingBridge(Bridge):

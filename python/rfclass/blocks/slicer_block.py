@@ -9,13 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.card import MAX_WINDOW
-from ..models.file import load_model
+from ..models.file import ModelSource, load_model
 from ..pipeline.fifo import Fifo
 from ..pipeline.frontend import FrontEnd, Stretch
 from ..pipeline.pipeline import SKIPPED, zero_invalid
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
 from .bridge import Bridge
-from .labelling import ModelSource
 from .ports import Port
 from .slicing import NOTE_KEY, Note
 from .stream_reader import StreamReader

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import RfclassError
-from ..models.file import Model, load_model
+from ..models.file import Model, ModelSource, load_model
 from ..pipeline.labeller import Options
 from ..pipeline.pipeline import Pipeline, Stream
 from .backlog import Change, Piece
-from .labelling import LabellingBridge, ModelSource, stream_rate
+from .labelling import LabellingBridge, stream_rate
 from .vector_reader import VectorReader
 
 

@@ -45,6 +45,9 @@ class Model:
         return cls(card, weights, compiled or {})
 
 
+ModelSource = str | Path | Model | None  # None is the shipped model
+
+
 def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> None:
     """Write `model`, with `network` as its TorchScript. An earlier file survives a failure."""
     import torch
@@ -69,7 +72,7 @@ def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> No
 
 
 def load_model(
-    path: str | Path | Model | None = None,
+    path: ModelSource = None,
     *,
     labels: Sequence[str] | None = None,
     window: int | None = None,
