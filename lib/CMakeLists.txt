@@ -1,10 +1,12 @@
 find_package(Threads REQUIRED)
 
 add_library(rfclass STATIC
-  crew.cc dispatch.cc engine.cc filter_methods.cc snapshot_method.cc spectra.cc)
+  crew.cc dispatch.cc engine.cc filter_methods.cc resample.cc snapshot_method.cc spectra.cc)
 target_include_directories(rfclass PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(rfclass PUBLIC Threads::Threads)
 set_target_properties(rfclass PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+# Fused multiply-adds would make its result depend on the processor.
+set_source_files_properties(resample.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 # Builds simd/ for one instruction set. Further arguments are its compiler flags.
 function(add_kernels name lanes registers)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from gnuradio.rfclass.models.card import Conditioning
 from gnuradio.rfclass.pipeline.frontend import scan
-from gnuradio.rfclass.pipeline.survey import choose_conditioning
 from gnuradio.rfclass.recordings import Labelled, Recording
+from gnuradio.rfclass.training.conditioning import choose_conditioning
 from scipy.signal import firwin, lfilter
 
 from support.bursts import BURST, RATE, noise, stream_of, tone

@@ -7,24 +7,18 @@ from gnuradio import rfclass
 from gnuradio.rfclass.pipeline.event_text import Summary
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
-from gnuradio.rfclass.pipeline.resampler import resampled
 from hypothesis import given
 from hypothesis import strategies as st
 
 from support.bursts import BURST, RATE, stream_of, tone
+from support.chunks import chunk_sizes, cut
 
 SENT = ["low", "high", "middle", "high"]
-chunk_sizes = st.lists(st.integers(50, 30_000), min_size=1, max_size=5)
 
 
 @pytest.fixture(scope="module")
 def model(toy_model):
     return rfclass.load_model(toy_model)
-
-
-def cut(samples, sizes):
-    edges = np.cumsum(np.resize(sizes, len(samples) // min(sizes)))
-    return np.split(samples, edges[edges < len(samples)])
 
 
 def transmissions(events):
@@ -92,13 +86,6 @@ def test_a_doubtful_transmission_is_unknown(model):
     samples[start : start + BURST // 2] = 0.3 * tone(70e3, BURST // 2)
     strict = rfclass.load_model(model, threshold=0.8)
     assert [event.label for event in rfclass.classify(samples, strict, RATE)] == ["unknown"]
-
-
-@given(sizes=chunk_sizes, rates=st.sampled_from([(1e6, 250e3), (100e6 / 33, 1e6), (250e3, 1e6)]))
-def test_resampling_keeps_a_tone_and_its_phase(sizes, rates):
-    output = np.concatenate(list(resampled(cut(tone(40e3, 20_000, rates[0]), sizes), *rates)))
-    assert len(output) == pytest.approx(20_000 * rates[1] / rates[0], abs=1)
-    assert np.abs(output - tone(40e3, len(output), rates[1]))[100:-100].max() < 2e-3
 
 
 def test_overlapping_transmissions_count_once_in_the_duty_cycle():

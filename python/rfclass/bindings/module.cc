@@ -1,4 +1,5 @@
 #include <gnuradio/rfclass/engine.h>
+#include <gnuradio/rfclass/resample.h>
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
@@ -50,6 +51,21 @@ Array<float> scores_of(Engine& engine, const Samples& samples) {
     return scores;
 }
 
+Samples resampled(const Array<float>& taps, int down, const Samples& samples, int64_t count) {
+    if (taps.ndim() != 2 || taps.size() == 0 || down < 1 || count < 0) {
+        throw py::value_error("taps must be [up, length], and down and count in range");
+    }
+    const Polyphase filter{taps.data(), int(taps.shape(0)), down, int(taps.shape(1))};
+    if (samples_needed(filter, count) > samples.size()) throw py::value_error("too few samples");
+    Samples output(count);
+    std::complex<float>* out = output.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        resample(filter, samples.data(), out, count);
+    }
+    return output;
+}
+
 void bind_networks(py::module_& module) {
     py::class_<ComplexLayer>(module, "ComplexLayer")
         .def(py::init([](const Samples& taps, const Array<float>& affine) {
@@ -85,6 +101,7 @@ void bind_constructor(py::class_<Engine>& engine) {
 PYBIND11_MODULE(_native, module) {
     module.doc() = "The hot kernels of gr-rfclass.";
     module.def("instruction_sets", &instruction_sets);
+    module.def("resample", &resampled, "taps"_a, "down"_a, "samples"_a, "count"_a);
     bind_networks(module);
 
     py::class_<Engine> engine(module, "Engine");

@@ -12,7 +12,8 @@ from ..models.card import MAX_WINDOW
 from ..models.file import ModelSource, load_model
 from ..pipeline.fifo import Fifo
 from ..pipeline.frontend import FrontEnd, Stretch
-from ..pipeline.pipeline import SKIPPED, zero_invalid
+from ..pipeline.invalid import zero_invalid
+from ..pipeline.pipeline import SKIPPED
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
 from .bridge import Bridge
 from .ports import Port

@@ -14,7 +14,7 @@ from ..errors import RfclassError
 from ..files import replacing
 from ..models.card import UNKNOWN
 from ..pipeline.events import Event
-from ..pipeline.pipeline import zero_invalid
+from ..pipeline.invalid import zero_invalid
 from ..recordings import Recording, natural_key
 from ..text import plot_text
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Floats, Samples
+from ..snr import SNR_BANDWIDTH
+from .dsp import hann
 from .noise import BLOCK, FRAME
 
-SNR_BANDWIDTH = 125e3
 MAX_BURST_S = 20.0
 MIN_CARRIER = 4 * BLOCK  # less is an impulse
 MIN_PAUSE = 8 * BLOCK
@@ -16,7 +17,7 @@ FIRST_LOOK_S, MIN_FIRST_LOOK = 0.002, 2048  # this much carrier is enough for a 
 
 SEGMENT = 256  # samples in one spectrum
 THINNING = 16  # after its first look, a burst is measured on one segment in this many
-TAPER = np.hanning(SEGMENT + 1)[:-1].astype(np.float32)
+TAPER = hann(SEGMENT)
 BAND_DEPTH = 0.05  # the band is where the spectrum is within 13 dB of its peak
 
 

@@ -12,10 +12,10 @@ from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.file import Model
 from .events import Event, Numbering
+from .invalid import zero_invalid
 from .labeller import Finding, Labeller, Options, WindowSink
 from .tuner import Tuner
 
-MAX_AMPLITUDE = 1e15  # beyond it, powers overflow float32
 SAMPLES_A_PASS = 1 << 19
 SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the radio's losses
 
@@ -163,12 +163,3 @@ class Pipeline:
             return None
         elapsed = (position - self._clock_origin) / self.stream.sample_rate
         return round(self.stream.start_time + elapsed, 6)
-
-
-def zero_invalid(samples: Samples) -> tuple[Samples, int]:
-    """The samples with zeros in place of NaN and infinity, and how many those were."""
-    parts = samples.view(np.float32)
-    if parts.min(initial=0) > -MAX_AMPLITUDE and parts.max(initial=0) < MAX_AMPLITUDE:
-        return samples, 0
-    valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
-    return np.where(valid, samples, np.complex64(0)), len(samples) - int(valid.sum())

@@ -9,21 +9,23 @@ import numpy as np
 from ..arrays import Floats, Samples
 from ..errors import RfclassError
 from .fifo import Fifo
+from .kernels import native
 
 MAX_RATIO = 2000
 MAX_TERM = 8000  # of the fraction that stands for the ratio
 HALF_WIDTH = 12  # of the filter, in samples at the lower rate
+KAISER_BETA = 7.0
 MIN_STEP = 1024  # input samples that make a call to the filter worth while
 
 
 @lru_cache(maxsize=8)
 def _low_pass(up: int, down: int, margin: int) -> Floats:
-    """Padded so that its centre lies `margin` input samples in."""
-    from scipy.signal import firwin
-
-    half = HALF_WIDTH * max(up, down)
-    taps = up * firwin(2 * half + 1, 1 / max(up, down), window=("kaiser", 7.0))
-    return np.pad(taps, (margin * up - half, 0)).astype(np.float32)
+    """[phase, tap], oldest sample first, for an output that lies `margin` samples in."""
+    wider = max(up, down)
+    offsets = np.arange(-HALF_WIDTH * wider, HALF_WIDTH * wider + 1)
+    taps = np.sinc(offsets / wider) * np.kaiser(len(offsets), KAISER_BETA)
+    wanted = (np.arange(2 * margin + 1) - margin) * up - np.arange(up)[:, None]
+    return np.interp(wanted, offsets, up * (taps / taps.sum()), left=0, right=0).astype(np.float32)
 
 
 class Resampler:
@@ -37,10 +39,8 @@ class Resampler:
         ratio = Fraction(low / high).limit_denominator(MAX_TERM)
         self.up, self.down = (ratio if to_rate < from_rate else 1 / ratio).as_integer_ratio()
         self._step = -(-MIN_STEP // self.down) * self.down
-        reach = HALF_WIDTH * max(self.up, self.down) // self.up + 1
-        self._margin = -(-reach // self.down) * self.down
-        if self.up != self.down:  # now, as loading scipy.signal would stall a live stream
-            self._taps = _low_pass(self.up, self.down, self._margin)
+        self._margin = HALF_WIDTH * max(self.up, self.down) // self.up + 1
+        self._taps = _low_pass(self.up, self.down, self._margin)
         self._restart()
 
     def _restart(self) -> None:
@@ -71,21 +71,15 @@ class Resampler:
         self._restart()
         return output
 
+    def run(self, chunks: Iterable[Samples]) -> Iterator[Samples]:
+        """One whole stream."""
+        yield from map(self.push, chunks)
+        yield self.finish()
+
     def _filter(self, count: int) -> Samples:
+        """The outputs that lie in the next `count` input samples."""
         if count <= 0:
             return np.empty(0, np.complex64)
-        from scipy.signal import upfirdn
-
-        start = self._input.start
-        pairs = self._input.view(start, start + count + 2 * self._margin).view(np.float32)
-        output = upfirdn(self._taps, pairs.reshape(-1, 2), self.up, self.down, axis=0)
-        self._input.drop_before(start + count)
-        first = 2 * self._margin * self.up // self.down
-        kept = output[first : first - (-count * self.up // self.down)]
-        return np.ascontiguousarray(kept, np.float32).view(np.complex64).ravel()
-
-
-def resampled(chunks: Iterable[Samples], from_rate: float, to_rate: float) -> Iterator[Samples]:
-    resampler = Resampler(from_rate, to_rate)
-    yield from map(resampler.push, chunks)
-    yield resampler.finish()
+        samples = self._input.view(self._input.start, self._input.stop)
+        self._input.drop_before(self._input.start + count)
+        return native.resample(self._taps, self.down, samples, -(-count * self.up // self.down))

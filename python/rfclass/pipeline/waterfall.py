@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats, Samples
+from .dsp import hann, power_of
 from .fifo import Fifo
 
 ROWS, BINS = 400, 512
 MOST_SPECTRA_A_ROW = 24
-TAPER = np.hanning(BINS).astype(np.float32)
+TAPER = hann(BINS)
 
 
 class Waterfall:
@@ -29,7 +30,7 @@ class Waterfall:
             segments = pending.view(pending.start, pending.start + self.samples_a_row)
             segments = segments.reshape(-1, BINS)
             spectra = np.fft.fft(segments[:: -(-len(segments) // MOST_SPECTRA_A_ROW)] * TAPER)
-            self._add_row(np.fft.fftshift(np.mean(np.abs(spectra) ** 2, axis=0)))
+            self._add_row(np.fft.fftshift(np.mean(power_of(spectra), axis=0)))
             pending.drop_before(pending.start + self.samples_a_row)
 
     def skip(self, count: int) -> None:

@@ -1,11 +1,9 @@
 """Tell a file's format and open it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import RfclassError
+from ..errors import RfclassError, blaming
 from . import gnuradio_meta, wav
 from .facts import Facts, NoSignalError
 from .plausibility import head_of
@@ -53,17 +51,6 @@ def open_recording(
 def user_path(text: str | os.PathLike[str]) -> Path:
     """Path.expanduser would raise on a file named ~backup."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
-
-
-@contextmanager
-def blaming(name: object) -> Iterator[None]:
-    """Put the file's name before the cause of any refusal."""
-    try:
-        yield
-    except RfclassError as error:
-        raise type(error)(f"{name}: {error}") from error
-    except OSError as error:
-        raise RfclassError(f"{name}: {error.strerror or error}; check the path") from error
 
 
 def open_one(name: str, given: Facts) -> Recording:

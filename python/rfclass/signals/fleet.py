@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import RfclassError
+from ..snr import SNR_BANDWIDTH
 from .channel import multipath_taps
 from .fsk import sun_fsk
 from .lora import lora
 from .ofdm import wifi
 from .ook import ook
-from .receiver import SNR_BANDWIDTH, Receiver, amplitude_for
+from .receiver import Receiver, amplitude_for
 from .scene import Box, Scene
 from .transmitter import Transmitter
 from .waveform import Rng, Waveform, filtered, random_bits

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Samples
+from ..snr import SNR_BANDWIDTH
 from .waveform import Rng, filtered, phasor, white_noise
 
-SNR_BANDWIDTH = 125e3
 TILT_TAPS = 33
 
 

@@ -1,22 +1,16 @@
 """Read a recording's windows with carrier, conditioned exactly as they are live."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from ..arrays import Samples
 from ..models.card import Card, Conditioning
 from ..pipeline.frontend import Stretch, scan
-from ..pipeline.pipeline import zero_invalid
-from ..pipeline.resampler import resampled
+from ..pipeline.invalid import valid_chunks
+from ..pipeline.resampler import Resampler
 from ..recordings import Labelled, Recording
-from ..text import printable
 from .windows import Indices, Windows
-
-log = logging.getLogger(__name__)
 
 
 def model_rate(labelled: Sequence[Labelled]) -> float:
@@ -25,21 +19,8 @@ def model_rate(labelled: Sequence[Labelled]) -> float:
 
 
 def conditioned(recording: Recording, rate: float, conditioning: Conditioning) -> Iterator[Stretch]:
-    return scan(resampled(_finite(recording), recording.sample_rate, rate), rate, conditioning)
-
-
-def _finite(recording: Recording) -> Iterator[Samples]:
-    for chunk in recording.chunks():
-        samples, invalid = zero_invalid(chunk)
-        if invalid:
-            warn_of_invalid(recording.name)
-        yield samples
-
-
-@cache
-def warn_of_invalid(name: str) -> None:
-    """Once for each recording, however often it is read."""
-    log.warning("%s: it holds NaN or infinity; those samples count as 0", printable(name))
+    chunks = Resampler(recording.sample_rate, rate).run(valid_chunks(recording))
+    return scan(chunks, rate, conditioning)
 
 
 @dataclass(frozen=True)

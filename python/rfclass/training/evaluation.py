@@ -10,10 +10,10 @@ import numpy as np
 from ..models.card import UNKNOWN, Card
 from ..models.file import Model
 from ..pipeline.events import Event
+from ..pipeline.invalid import warn_of_invalid
 from ..pipeline.labeller import Options
 from ..pipeline.offline import events_and_votes
 from ..recordings import Labelled
-from .carrier import warn_of_invalid
 from .metrics import Confusion, against_chance, stranger_roc
 from .progress import tracked
 

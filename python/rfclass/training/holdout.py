@@ -7,9 +7,9 @@ import numpy as np
 
 from ..errors import RfclassError
 from ..models.card import Conditioning
-from ..pipeline.survey import choose_conditioning
 from ..recordings import Labelled, Recording, natural_key
 from .carrier import conditioned, model_rate
+from .conditioning import choose_conditioning
 from .labelled import by_label
 
 HELD_OUT_SHARE = 0.2

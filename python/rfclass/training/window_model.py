@@ -12,9 +12,9 @@ from ..models.card import Card
 from ..models.compiled import compile_network
 from ..models.file import Model
 from ..models.variants import EWINE
-from ..pipeline.survey import choose_conditioning
 from ..recordings import Labelled, Recording
 from .carrier import CarrierReader, model_rate
+from .conditioning import choose_conditioning, notes_on
 from .config import PAPER_PARTITIONS, TrainConfig
 from .labelled import by_label, evenly
 from .progress import tracked
@@ -23,10 +23,6 @@ from .trainer import fit_network, window_accuracy
 from .windows import Windows
 
 SNAPSHOT_BLOCKS = 64  # reads from a snapshot set that is too big to keep
-NO_BURSTS = (
-    "No bursts stand out from the noise in these recordings, so all but digital silence counts "
-    "as carrier. Such a model also gives idle air a label."
-)
 
 
 @dataclass
@@ -88,7 +84,7 @@ def _gather(
         layouts += taken.layouts
         capped |= taken.capped or recordings != whole
 
-    notes = [] if card.conditioning.find_bursts else [NO_BURSTS]
+    notes = notes_on(card.conditioning)
     notes += shortfall(layouts, config.partitions or PAPER_PARTITIONS)
     if capped:
         notes.append(

@@ -1,6 +1,5 @@
 """The C++ engine. It runs our own networks, and needs no torch."""
 
-import importlib
 import os
 from functools import cached_property
 from typing import Any
@@ -11,10 +10,9 @@ from ...arrays import Classes, Floats, Samples
 from ...errors import RfclassError
 from ...models.file import Model, Tensors
 from ...models.variants import EWINE, WINDOW_ARCHITECTURES
+from ..kernels import native
 from ..labeller import Options
 from .engine import Engine
-
-_native = importlib.import_module("..._native", __package__)
 
 SIMD_VARIABLE = "RFCLASS_SIMD"
 MAX_WINDOW = 4096  # working memory grows with the window in every lane
@@ -23,7 +21,7 @@ COMPILED_VERSION = 1
 
 def instruction_sets() -> list[str]:
     """Those that this processor can run, widest first."""
-    return list(_native.instruction_sets())
+    return list(native.instruction_sets())
 
 
 def instruction_set() -> str:
@@ -79,13 +77,13 @@ class NativeEngine(Engine):
         return self._stream if self.stride == self.window else self._kernel(self.window)
 
     def _kernel(self, stride: int) -> Any:
-        return _native.Engine(self._network, stride, self._threads, self.instruction_set)
+        return native.Engine(self._network, stride, self._threads, self.instruction_set)
 
 
 def _filter_network(model: Model) -> Any:
     folded = _folded(model)
     first, second = (
-        _native.ComplexLayer(
+        native.ComplexLayer(
             (folded[f"{name}.taps"] @ np.array([1, 1j], np.complex64)).transpose(0, 2, 1),
             folded[f"{name}.affine"],
         )
@@ -93,7 +91,7 @@ def _filter_network(model: Model) -> Any:
     )
     inputs = np.pad(folded["inputs"], ((0, 0), (0, 0), (0, 1)))  # no offset
     polar, stride, pooled = (folded[name].item() for name in ("polar", "stride", "pooled"))
-    return _native.FilterNetwork(model.card.window, polar, inputs, first, second, stride, pooled)
+    return native.FilterNetwork(model.card.window, polar, inputs, first, second, stride, pooled)
 
 
 def _folded(model: Model) -> Tensors:
@@ -114,6 +112,6 @@ def _snapshot_network(model: Model) -> Any:
         weight, bias = (model.weights[f"layers.{number}.{part}"] for part in ("weight", "bias"))
         # After a flatten, a dense layer is a convolution as long as its input.
         taps = weight.reshape(len(weight), channels, -1)
-        layers.append(_native.RealLayer(taps.transpose(0, 2, 1), bias))
+        layers.append(native.RealLayer(taps.transpose(0, 2, 1), bias))
         channels = len(weight)
-    return _native.SnapshotNetwork(model.card.window, layers)
+    return native.SnapshotNetwork(model.card.window, layers)

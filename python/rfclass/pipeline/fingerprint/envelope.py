@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Samples
-from .dsp import power, smoothed
+from ..dsp import power_of, smoothed
 
 SMOOTHING = 16  # samples
 ON_SHARE = 0.25  # of the carrier's typical power
@@ -14,14 +14,14 @@ PHASE_MEMORY = 1024  # samples over which a carrier keeps its phase through a pa
 
 
 def carrier_mask(samples: Samples) -> np.ndarray:
-    powers = smoothed(power(samples), SMOOTHING)
+    powers = smoothed(power_of(samples), SMOOTHING)
     level = (powers**3).sum() / (powers @ powers + 1e-30)  # the carrier's, however seldom it is on
     return powers > ON_SHARE * level
 
 
 def ripple(signal: Samples) -> float:
     """How much the power varies, which an amplifier near its limit lessens."""
-    powers = power(signal[signal != 0])
+    powers = power_of(signal[signal != 0])
     return float(np.std(powers) / np.mean(powers)) if len(powers) else np.nan
 
 
@@ -57,5 +57,5 @@ def off_leak(centred: Samples, on: np.ndarray) -> complex:
     if off.sum() < PHASE_MEMORY:
         return complex(np.nan, np.nan)
     carrier, share = smoothed(centred * on, PHASE_MEMORY)[off], smoothed(on, PHASE_MEMORY)[off]
-    expected = (power(carrier) / np.maximum(share, 1e-9)).sum()
+    expected = (power_of(carrier) / np.maximum(share, 1e-9)).sum()
     return complex(np.vdot(carrier, centred[off]) / (expected + 1e-30))

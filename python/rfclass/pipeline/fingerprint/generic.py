@@ -4,11 +4,13 @@ Each suits some modulations and is noise for others. Training finds out which to
 """
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
 from ...models.fingerprint import Measurement
+from ..dsp import mixed, power_of
 from . import envelope
-from .dsp import fast_length, mixed, peak_near_zero, power
+from .estimates import fast_length, peak_near_zero
 from .ripple import leak_and_image
 
 CARRIERS = ("centre", "centre_squared", "centre_fourth", "between_tones", "leak_line")
@@ -65,10 +67,10 @@ def _band(carrier: Samples) -> tuple[float, float, float, float]:
     """Centre and width in cycles a sample, the skirts' extent, and the noise's share of power."""
     size = min(COARSE_BINS, len(carrier))
     rows = np.lib.stride_tricks.sliding_window_view(carrier[:MAX_FITTED], size)[:: size // 2]
-    spectrum = np.fft.fftshift(power(np.fft.fft(rows * np.hanning(size))).mean(axis=0))
+    spectrum = scipy.fft.fftshift(power_of(scipy.fft.fft(rows * np.hanning(size))).mean(axis=0))
     floor = np.quantile(spectrum, 0.1)
     total = np.cumsum(np.maximum(spectrum - 2 * floor, 1e-3 * spectrum + 1e-30))
-    edges = np.fft.fftshift(np.fft.fftfreq(size)) + 0.5 / size
+    edges = scipy.fft.fftshift(scipy.fft.fftfreq(size)) + 0.5 / size
     lowest, low, high, highest = np.interp([0.02, 0.1, 0.9, 0.98], total / total[-1], edges)
     width = max(high - low, 1 / size)
     return (
@@ -82,10 +84,10 @@ def _band(carrier: Samples) -> tuple[float, float, float, float]:
 def _narrowed(samples: Samples, centre: float, width: float) -> Samples:
     """The signal at 0 Hz, without what lies far from it."""
     size = fast_length(len(samples))
-    distance = np.abs(np.fft.fftfreq(size)) / max(width, MIN_PASSBAND)
+    distance = np.abs(scipy.fft.fftfreq(size)) / max(width, MIN_PASSBAND)
     gain = np.clip(3 - 2 * distance, 0, 1).astype(np.float32)
-    spectrum = np.fft.fft(mixed(samples, -centre), size) * gain
-    return np.fft.ifft(spectrum)[: len(samples)].astype(np.complex64)
+    spectrum = scipy.fft.fft(mixed(samples, -centre), size) * gain
+    return scipy.fft.ifft(spectrum)[: len(samples)].astype(np.complex64)
 
 
 def _mirror_centre(signal: Samples, order: int, reach: float) -> float:
@@ -93,8 +95,8 @@ def _mirror_centre(signal: Samples, order: int, reach: float) -> float:
 
     Squaring draws lines out of BPSK and FSK, and the fourth power out of QPSK.
     """
-    spectrum = power(np.fft.fft(signal**order, fast_length(2 * len(signal)))).astype(float)
-    symmetry = np.fft.irfft(np.fft.rfft(spectrum) ** 2, len(spectrum))
+    spectrum = power_of(scipy.fft.fft(signal**order, fast_length(2 * len(signal)))).astype(float)
+    symmetry = scipy.fft.irfft(scipy.fft.rfft(spectrum) ** 2, len(spectrum))
     return peak_near_zero(symmetry, 2 * order * reach) / (2 * order)
 
 

@@ -8,7 +8,7 @@ from ...arrays import Samples
 from ...models.card import UNKNOWN
 from ...models.file import Model
 from ...models.fingerprint import galleries_of, probabilities
-from ..blas import one_blas_thread
+from ..cores import one_blas_thread
 from ..frontend import FrontEnd, Stretch
 from ..labeller import Finding, Options
 from .families import FAMILIES, retuning

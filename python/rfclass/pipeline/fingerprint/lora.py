@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
 from ...models.fingerprint import Measurement
 from ...signals.lora import DELIMITER_CHIRPS
 from ...signals.waveform import phasor
-from .dsp import power, rise_time
-from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, rows_of, up_chirp
+from ..dsp import in_rows, power_of
+from .estimates import rise_time
+from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, up_chirp
 
 FEATURES = ("offset", "image_i", "image_q", "leak_i", "leak_q", "image", "leak", "ramp", "jitter")
 BLOCK = 32  # samples over which channel and oscillator count as one straight line
@@ -42,7 +44,7 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     locked = lock(samples, sample_rate)
     if locked is None:
         return None
-    rows = rows_of(locked.samples, 2 * locked.chips)
+    rows = in_rows(locked.samples, 2 * locked.chips)
     typical = rows[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS].mean(axis=0)
     first = _first_chirp(rows, typical)
     chirps = _demodulated(locked, typical, first + 1)
@@ -64,7 +66,7 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
 
 
 def _first_chirp(rows: Samples, typical: Samples) -> int:
-    likeness = np.abs(rows[: CHIRPS_BEFORE + 2] @ typical.conj()) / power(typical).sum()
+    likeness = np.abs(rows[: CHIRPS_BEFORE + 2] @ typical.conj()) / power_of(typical).sum()
     return int(np.flatnonzero(np.append(True, likeness < MIN_LIKENESS / 2))[-1])
 
 
@@ -79,8 +81,8 @@ def _demodulated(locked: Lock, typical: Samples, first: int) -> Chirps:
     starts = ((clock + (delimiter or 0)) * length).astype(int)[:, None]
     rows = locked.samples[starts + np.arange(length)]
     # The preamble has been through the channel, so it is the matched filter for every chirp.
-    matches = np.abs(np.fft.ifft(np.fft.fft(rows).conj() * np.fft.fft(typical))[:, ::2])
-    present = matches.max(axis=1) > 2 * MIN_LIKENESS * power(typical).sum()
+    matches = np.abs(scipy.fft.ifft(scipy.fft.fft(rows).conj() * scipy.fft.fft(typical))[:, ::2])
+    present = matches.max(axis=1) > 2 * MIN_LIKENESS * power_of(typical).sum()
     present[: REPEATS - 1] = True
     count = int(np.argmin(np.append(present, False)))
     shifts = 2 * matches[:count].argmax(axis=1)
@@ -107,8 +109,8 @@ def _channel(chirps: Chirps) -> tuple[Samples, Samples]:
     curves, fit = _smooth_curves(values.shape[1])
     channel = values[:REPEATS].mean(axis=0)
     for _ in range(2):
-        gains = values @ channel.conj() / power(channel).sum()
-        mean = gains.conj() @ values / power(gains).sum()
+        gains = values @ channel.conj() / power_of(channel).sum()
+        mean = gains.conj() @ values / power_of(gains).sum()
         channel = (curves @ (fit @ mean[GUARD:-GUARD])).astype(np.complex64)
     return channel, gains
 
@@ -132,7 +134,7 @@ def _image_and_leak(
     products = (terms.conj() @ terms.swapaxes(1, 2)).astype(complex)  # [chirp, term, term]
     weights = np.diagonal(products.sum(axis=0)).real[:-1]
     noise = float(
-        np.median(power(terms[:, -1]).reshape(*unbroken.shape, -1).mean(axis=2)[unbroken])
+        np.median(power_of(terms[:, -1]).reshape(*unbroken.shape, -1).mean(axis=2)[unbroken])
     )
 
     def solved(slip: float) -> np.ndarray:
@@ -179,7 +181,7 @@ def _slip(matches: np.ndarray, sweeps: np.ndarray, variances: np.ndarray) -> flo
     A transmitter that sums frequency sample by sample to get its phase has some.
     """
     turns = phasor(np.outer(SLIPS, sweeps))
-    fits = power(np.stack([turns**2 @ matches[:, 0], turns @ matches[:, 1]], axis=1))
+    fits = power_of(np.stack([turns**2 @ matches[:, 0], turns @ matches[:, 1]], axis=1))
     fit = (fits / (variances + 1e-30)).sum(axis=1)
     return float(SLIPS[fit.argmax()]) if fit.max() > 1.5 * fit[len(SLIPS) // 2] + 12 else 0.0
 

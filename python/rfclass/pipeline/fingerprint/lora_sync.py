@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
 from ...signals.waveform import phasor
-from .dsp import fast_length, isolated, mixed, peak, power
+from ..dsp import in_rows, mixed, power_of
+from .estimates import fast_length, isolated, peak
 
 BANDWIDTHS = (125e3, 250e3, 500e3)
 CHIP_COUNTS = tuple(1 << factor for factor in range(7, 13))
@@ -43,7 +45,7 @@ def lock(samples: Samples, sample_rate: float) -> Lock | None:
     if len(samples) < REPEATS * CHIP_COUNTS[0]:
         return None
     samples = samples - samples.mean()  # with no idle air, the receiver's DC offset is still there
-    energy = power(samples)
+    energy = power_of(samples)
     for period in PERIODS:
         length = round(period * sample_rate)
         start = _first_repeats(samples, energy, length)
@@ -96,7 +98,7 @@ def _chirp_shape(samples: Samples, period: float, rate: float) -> tuple[float, b
         if chips in CHIP_COUNTS and bandwidth <= rate:
             chirp = phasor(chips / 2 * time * (time - 1))
             for inverted, reference in ((False, chirp.conj()), (True, chirp)):
-                spectrum = power(np.fft.fft(samples * reference, fast_length(len(samples))))
+                spectrum = power_of(scipy.fft.fft(samples * reference, fast_length(len(samples))))
                 strongest = np.partition(spectrum, -4)[-4:]  # a chirp's two parts, between bins
                 concentrations[bandwidth, inverted] = strongest.sum() / (spectrum.sum() + 1e-30)
     best = max(concentrations, key=concentrations.__getitem__, default=None)
@@ -109,13 +111,9 @@ def _mean_frequency(samples: Samples) -> float:
     return float(np.angle(np.vdot(limited[:-1], limited[1:]))) / (2 * np.pi)
 
 
-def rows_of(samples: Samples, length: int) -> Samples:
-    return samples[: len(samples) // length * length].reshape(-1, length)
-
-
 def _profiles(rows: Samples, reference: Samples, padding: int = PADDING) -> np.ndarray:
     """Dechirped power by frequency, with the two parts of a misaligned chirp added."""
-    spectra = power(np.fft.fft(rows * reference, padding * len(reference)))
+    spectra = power_of(scipy.fft.fft(rows * reference, padding * len(reference)))
     return spectra.reshape(len(rows), 2, -1).sum(axis=1)
 
 
@@ -124,14 +122,14 @@ def _aligned(
 ) -> Lock | None:
     length, chirp = 2 * chips, up_chirp(chips)
     samples = np.pad(samples.conj() if inverted else samples, (0, 2 * length))
-    repeats = rows_of(samples, length)[CHIRPS_BEFORE : CHIRPS_BEFORE + REPEATS + 1]
+    repeats = in_rows(samples, length)[CHIRPS_BEFORE : CHIRPS_BEFORE + REPEATS + 1]
     bins = np.angle(np.vdot(repeats[:-1], repeats[1:])) / (2 * np.pi)
     samples = mixed(samples, -bins / length)
     # Whole bins of frequency look like a delay; take them for one until the down-chirps tell.
-    repeats = rows_of(samples, length)[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS]
+    repeats = in_rows(samples, length)[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS]
     early = peak(_profiles(repeats, chirp.conj()).sum(axis=0)) / PADDING
     skip = round(-2 * early) % length
-    whole_bins, delimiter = _whole_bins(rows_of(samples[skip:], length), chirp)
+    whole_bins, delimiter = _whole_bins(in_rows(samples[skip:], length), chirp)
     skip += 2 * whole_bins
     samples = mixed(np.pad(samples, (max(0, -skip), 0))[max(0, skip) :], -whole_bins / length)
     offset += (-1 if inverted else 1) * (bins + whole_bins) * bandwidth / chips
@@ -155,6 +153,6 @@ def _whole_bins(rows: Samples, chirp: Samples) -> tuple[int, int | None]:
     first = int(np.argmax(pairs > 0.5 * pairs.max()))
     downs = _profiles(later[first : first + 2], chirp).sum(axis=0)
     # Convolving matches each echo with its own mirror image.
-    both = np.fft.irfft(np.fft.rfft(ups) * np.fft.rfft(downs))
+    both = scipy.fft.irfft(scipy.fft.rfft(ups) * scipy.fft.rfft(downs))
     twice = (peak(both) + len(both) / 2) % len(both) - len(both) / 2
     return round(twice / (2 * PADDING)), CHIRPS_BEFORE + REPEATS + first

@@ -5,10 +5,12 @@ the ripple. Echoes ripple the envelope far more, so a blind equaliser goes first
 """
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
 from ...signals.waveform import phasor
-from .dsp import fast_length, peak_near_zero, power, smoothed
+from ..dsp import power_of, smoothed
+from .estimates import fast_length, peak_near_zero
 
 REACH = 7  # equaliser taps on either side
 TAP_SPACING = 0.3  # of the time that the signal's width resolves
@@ -38,7 +40,7 @@ def leak_and_image(signal: Samples, width: float, zero_hz: float) -> tuple[float
     count = fast_length(4 * len(signal))
     beats = np.zeros((2, count), np.complex64)
     beats[:, times] = ripple * unit, ripple * unit**2
-    leaks, images = power(np.fft.fft(beats))
+    leaks, images = power_of(scipy.fft.fft(beats))
     carrier = peak_near_zero(leaks + images[2 * np.arange(count) % count], width / 8)
 
     # The equaliser can mimic part of either flaw, so all are fitted together.

@@ -1,11 +1,13 @@
 """An 802.11a/g transmitter's flaws, measured against the symbols that it meant to send."""
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
 from ...models.fingerprint import Measurement
 from ...signals.ofdm import LONG_TRAINING, WIFI_CARRIERS, WIFI_PILOTS, signs
-from .dsp import isolated, mixed, power
+from ..dsp import mixed, power_of
+from .estimates import isolated
 
 FEATURES = (
     *("offset", "image_i", "image_q", "leak_i", "leak_q", "image", "leak"),
@@ -35,7 +37,7 @@ def measure(samples: Samples, sample_rate: float) -> Measurement | None:
     if len(starts) < 2 + MIN_SYMBOLS:
         return None
     channel = _spectra(samples, starts[:2], offset).mean(axis=0) * LONG
-    smoothness = abs(np.vdot(channel[:-1], channel[1:])) / (power(channel).sum() + 1e-30)
+    smoothness = abs(np.vdot(channel[:-1], channel[1:])) / (power_of(channel).sum() + 1e-30)
     if smoothness < MIN_SMOOTHNESS:
         return None
     offset += np.polyfit(starts, _common_turns(_spectra(samples, starts, offset), channel), 1)[0]
@@ -49,7 +51,7 @@ def _synchronised(samples: Samples) -> tuple[np.ndarray, float] | None:
     """Where each symbol's FFT starts, the two long ones first; the offset in cycles a sample."""
     window = SHORT_FIELD - 3 * SHORT_PERIOD
     products = np.cumsum(samples[SHORT_PERIOD:] * samples[:-SHORT_PERIOD].conj(), dtype=complex)
-    energies = np.cumsum(power(samples), dtype=float)
+    energies = np.cumsum(power_of(samples), dtype=float)
     likeness, energy = (total[window:] - total[:-window] for total in (products, energies))
     larger = np.maximum(energy[SHORT_PERIOD:], energy[:-SHORT_PERIOD])
     periodicity = np.abs(likeness) / (larger + 1e-9)
@@ -66,20 +68,20 @@ def _synchronised(samples: Samples) -> tuple[np.ndarray, float] | None:
     offset += np.angle(np.vdot(first, second)) / (2 * np.pi * SIZE)
     starts = short + long - EARLY + np.append(0, SIZE + (SIZE + PREFIX) * np.arange(MAX_SYMBOLS))
     starts = starts[(starts >= 0) & (starts + SIZE < len(samples))]
-    sent = energies[starts + SIZE] - energies[starts] > 0.5 * power(first).sum()
+    sent = energies[starts + SIZE] - energies[starts] > 0.5 * power_of(first).sum()
     return starts[: np.argmin(np.append(sent, False))], float(offset)
 
 
 def _in_time(points: np.ndarray, size: int) -> np.ndarray:
     spectra = np.zeros((*points.shape[:-1], size), complex)
     spectra[..., WIFI_CARRIERS] = points
-    return np.fft.ifft(spectra, norm="forward") / np.sqrt(len(WIFI_CARRIERS) - 1)
+    return scipy.fft.ifft(spectra, norm="forward") / np.sqrt(len(WIFI_CARRIERS) - 1)
 
 
 def _spectra(samples: Samples, starts: np.ndarray, offset: float) -> np.ndarray:
     times = starts[:, None] + np.arange(SIZE)
     centred = samples[times] * np.exp(-2j * np.pi * offset * (times - starts[0]))
-    return np.fft.fft(centred)[:, WIFI_CARRIERS]
+    return scipy.fft.fft(centred)[:, WIFI_CARRIERS]
 
 
 def _common_turns(spectra: np.ndarray, channel: np.ndarray) -> np.ndarray:
@@ -92,13 +94,13 @@ def _decided(spectra: np.ndarray, channel: np.ndarray) -> tuple[np.ndarray, np.n
     """The symbols with the oscillator's wander taken out, and the points that they stand for."""
     heard = spectra * np.exp(-2j * np.pi * _common_turns(spectra, channel))[:, None]
     for _ in range(2):
-        points = heard * channel.conj() / (power(channel) + 1e-30)
+        points = heard * channel.conj() / (power_of(channel) + 1e-30)
         sent = np.where(points.real > 0, 1, -1) + 0j  # pilots, SIGNAL, and BPSK data
         data = np.ix_(np.arange(3, len(sent)), ~PILOTS & (LONG != 0))
         sent[data] = _nearest_points(points[data])
         sent[:2], sent[:, DC] = LONG, 0
         heard *= np.exp(-1j * np.angle((heard * (sent * channel).conj()).sum(axis=1)))[:, None]
-        channel = (heard * sent.conj()).sum(axis=0) / (power(sent).sum(axis=0) + 1e-30)
+        channel = (heard * sent.conj()).sum(axis=0) / (power_of(sent).sum(axis=0) + 1e-30)
     return heard, sent
 
 
@@ -117,16 +119,16 @@ def _nearest_points(points: np.ndarray) -> np.ndarray:
 
 def _flaws(heard: np.ndarray, sent: np.ndarray) -> tuple[complex, complex, complex, float]:
     """Image, leak, the amplifier's third-order term, and the variance that noise gives them."""
-    energy = power(sent).sum(axis=0) + 1e-30
+    energy = power_of(sent).sum(axis=0) + 1e-30
     channel = (heard * sent.conj()).sum(axis=0) / energy
     waveform = _in_time(sent, 2 * SIZE)
-    cubed = np.fft.fft(waveform * power(waveform), norm="forward")[:, WIFI_CARRIERS]
+    cubed = scipy.fft.fft(waveform * power_of(waveform), norm="forward")[:, WIFI_CARRIERS]
     terms = np.stack([channel * sent[:, ::-1].conj(), channel * cubed * np.sqrt(2 * DC), heard])
     terms -= sent * (terms * sent.conj()).sum(axis=1, keepdims=True) / energy
     *shapes, residue = np.delete(terms, DC, axis=2).reshape(3, -1)
     matrix = np.transpose(shapes)
     image, cubic = flaws = np.linalg.lstsq(matrix, residue, rcond=None)[0]
-    noise = np.mean(power(residue - matrix @ flaws)) / (power(channel) @ energy + 1e-30)
+    noise = np.mean(power_of(residue - matrix @ flaws)) / (power_of(channel) @ energy + 1e-30)
 
     # No carrier is sent at the centre, so its gain comes from its neighbours'.
     slope = np.exp(1j * np.angle(np.vdot(channel[:-1], channel[1:])))

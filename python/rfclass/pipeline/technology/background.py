@@ -5,7 +5,7 @@ import scipy.fft
 from scipy import ndimage
 
 from ...arrays import Floats
-from .dsp import hann, in_rows, kurtosis, power_of, quantile
+from ..dsp import hann, in_rows, kurtosis, power_of, quantile
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box
 from .spectrogram import Spectrogram
 

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Floats, Samples
+from ..dsp import in_rows, moving_sum, power_of
 from .baseband import Baseband
-from .dsp import in_rows, moving_sum, power_of
 from .grid import BIN_HZ, Box
 from .growth import surroundings
 from .residual import Residual

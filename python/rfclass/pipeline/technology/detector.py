@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Samples
-from ..blas import one_blas_thread
-from .dsp import clipped_share
+from ..cores import one_blas_thread
+from ..dsp import clipped_share
 from .fine_spectrum import FineSpectrum
 from .grid import HANN_BINS, SLAB, Grid
 from .spectrogram import Spectrogram

@@ -5,9 +5,9 @@ import numpy.typing as npt
 import scipy.fft
 
 from ...arrays import Floats
+from ..dsp import in_rows, kurtosis, power_of
 from .baseband import Baseband
 from .chirps import FACTORS
-from .dsp import in_rows, kurtosis, power_of
 from .structure import Structure
 
 VERSION = 1  # a model knows only the features that it was trained on

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
+from ..dsp import mixed
 from .baseband import Baseband
-from .dsp import turning
 from .preamble import FIT_BITS, SPB, Preamble, first_alternation, fit_preamble, waveform
 
 BIT_RATES = (50e3, 100e3, 150e3, 200e3)
@@ -115,8 +115,7 @@ class _Search:
         if preamble.fit < self.least_fit:
             return None
         samples = np.pad(channel.samples, WORD_BITS // 2 * SPB)[start + preamble.delay :]
-        samples *= turning(-preamble.offset, len(samples))
-        words = sliding_window_view(samples, WORD_BITS * SPB)[::SPB].copy()
+        words = sliding_window_view(mixed(samples, -preamble.offset), WORD_BITS * SPB)[::SPB].copy()
         span = WORD_BITS if preamble.index < WIDE_INDEX else WIDE_WORD_BITS
         matches = {each: np.abs(_words(*each, span) @ words.T) for each in _modulations(preamble)}
         index, shape = max(matches, key=lambda each: matches[each].max(0).sum())

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bursts import SNR_BANDWIDTH
+from ...snr import SNR_BANDWIDTH
+from ..dsp import hann, power_of, smoothed
 from .baseband import Baseband
 from .claims import OPEN, Claim
-from .dsp import hann, power_of, smoothed
 from .edges import Walk
 from .features import describe
 from .fine_spectrum import SLABS_A_LOOK, FineSpectrum

@@ -8,8 +8,8 @@ import scipy.fft
 from scipy import ndimage
 
 from ...arrays import Samples
+from ..dsp import mixed, moving_sum, power_of
 from .baseband import Baseband
-from .dsp import moving_sum, power_of, turning
 
 SPB = 8  # samples a bit
 FIT_BITS = 32
@@ -36,7 +36,7 @@ def first_alternation(channel: Baseband, bit_rate: float, bits: int) -> float | 
     length = round(bits * channel.rate / bit_rate)
     if len(swings) < length or not swings.any():
         return None
-    tone = power_of(moving_sum(swings * turning(bit_rate / 2 / channel.rate, len(swings)), length))
+    tone = power_of(moving_sum(mixed(swings, bit_rate / 2 / channel.rate), length))
     if 2 * tone.max() < MIN_RHYTHM * length**2 * swings.var():
         return None
     first = int(np.argmax(tone > 0.6 * tone.max()))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
-from ..bursts import SNR_BANDWIDTH
+from ...snr import SNR_BANDWIDTH
+from ..dsp import power_of
 from .baseband import Baseband
 from .claims import Claim
-from .dsp import power_of
 from .floor import Floor
 from .grid import ROW, Box, Grid
 from .spectrogram import Spectrogram

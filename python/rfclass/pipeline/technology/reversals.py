@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..dsp import in_rows, mixed, moving_sum, power_of
 from .baseband import Baseband
-from .dsp import in_rows, moving_sum, power_of, turning
 
 BAUD = 100.0
 SPS = 10  # samples a symbol
@@ -46,7 +46,7 @@ def find_reversals(baseband: Baseband) -> Reversals | None:
     samples = baseband.normalised().samples
     rough = moving_sum(samples, 3)
     offset = float(np.angle(np.vdot(rough[:-2], rough[2:]))) / (4 * np.pi)
-    samples = samples * turning(-offset, len(samples))
+    samples = mixed(samples, -offset)
     symbols = moving_sum(samples, FILTER_SAMPLES)
     steps = in_rows(symbols[SPS:] * symbols[:-SPS].conj(), SPS)  # a column for each clock phase
     doubled = (steps**2).sum(0)

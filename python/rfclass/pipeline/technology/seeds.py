@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 
 from ...arrays import Floats
+from ..dsp import in_rows, moving_sum, noise_peak
 from .claims import Claim
-from .dsp import in_rows, moving_sum, noise_peak
 from .floor import Floor
 from .grid import CELL_BINS, LOOKS_A_POINT, ROW, Box
 from .spectrogram import Spectrogram

@@ -5,8 +5,8 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
+from ..dsp import hann, power_of
 from .baseband import Baseband
-from .dsp import hann, power_of
 from .grid import HISTORY, ROW, SLAB, Box, Grid
 
 POINTS_IN_CACHE = 1 << 16

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..dsp import kurtosis
 from .claims import OPEN, Claim
-from .dsp import kurtosis
 from .features import describe
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box
 from .growth import CARRIER_BINS, Candidate, surroundings

@@ -5,10 +5,10 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...errors import RfclassError
+from ...errors import RfclassError, blaming
 from ...text import printable
 from ..facts import Facts
-from ..opening import blaming, open_all, user_path
+from ..opening import open_all, user_path
 from ..recording import Recording
 from . import manifest
 from .duplicates import without_duplicates

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...errors import RfclassError
+from ...errors import RfclassError, blaming
 from .. import gnuradio_meta, wav
 from ..facts import Facts, NoSignalError
 from ..layouts import is_spectrum_twin
 from ..names import type_in_name
-from ..opening import blaming, open_all, open_pair
+from ..opening import open_all, open_pair
 from ..plausibility import head_of, is_text
 from ..recording import Recording
 from ..sigmf.archive import is_archive

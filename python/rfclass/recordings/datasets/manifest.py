@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ...errors import RfclassError
+from ...errors import RfclassError, blaming
 from ...text import printable
 from ..facts import Facts
 from ..layouts import GROUP_FOLDERS
-from ..opening import blaming, open_one, user_path
+from ..opening import open_one, user_path
 from ..quantities import quantity, whole_number
 from ..recording import Recording
 from ..sample_types import SampleType

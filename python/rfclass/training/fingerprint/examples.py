@@ -7,19 +7,20 @@ from itertools import islice
 import numpy as np
 
 from ...arrays import Samples
-from ...errors import RfclassError
+from ...errors import RfclassError, blaming
 from ...models.card import Card
 from ...models.fingerprint import Measurement
-from ...pipeline.bursts import SNR_BANDWIDTH, Burst
-from ...pipeline.fingerprint.dsp import power
+from ...pipeline.bursts import Burst
+from ...pipeline.dsp import power_of
 from ...pipeline.fingerprint.families import FAMILIES, GENERIC, retuning
 from ...pipeline.fingerprint.pieces import Cutter
 from ...pipeline.frontend import scan
-from ...pipeline.pipeline import zero_invalid
+from ...pipeline.invalid import valid_chunks
 from ...pipeline.tuner import Tuner
 from ...recordings import Labelled, Recording
 from ...signals.channel import multipath_taps
 from ...signals.waveform import Rng, filtered, white_noise
+from ...snr import SNR_BANDWIDTH
 from ..labelled import evenly
 
 MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
@@ -73,20 +74,14 @@ def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES)
 
 def _packets(recording: Recording, card: Card) -> Iterator[Packet]:
     for segment in recording.segments():
-        try:
+        with blaming(recording.name):
             tuner = Tuner(card, recording.sample_rate, segment.recording.frequency)
-        except RfclassError as error:
-            raise RfclassError(f"{recording.name}: {error}") from error
         cutter = Cutter(tuner.rate, card.conditioning.max_pause_s, card.settings["span"])
-        for stretch in scan(_tuned(segment.recording, tuner), tuner.rate, card.conditioning):
+        chunks = tuner.run(valid_chunks(segment.recording))
+        for stretch in scan(chunks, tuner.rate, card.conditioning):
             for piece in cutter.cut(stretch):
                 if len(piece.samples):
                     yield Packet(piece.samples, piece.burst, retuning(card, tuner.centre))
-
-
-def _tuned(recording: Recording, tuner: Tuner) -> Iterator[Samples]:
-    yield from (tuner.push(zero_invalid(chunk)[0]) for chunk in recording.chunks())
-    yield tuner.finish()
 
 
 def family_of(packets: Sequence[Packet], sample_rate: float) -> str:
@@ -129,7 +124,7 @@ def _echoed(packet: Packet, rate: float, rng: Rng) -> Samples:
     for _ in range(CHANNEL_DRAWS):
         after = filtered(before, multipath_taps(rng, rate, latest, rng.uniform(*ECHO_DB)))
         # A real fade comes before the receiver's noise; this one would leave mostly noise.
-        if np.vdot(power(before), power(after) - MAX_FADE * power(before)) > 0:
+        if np.vdot(power_of(before), power_of(after) - MAX_FADE * power_of(before)) > 0:
             break
     return after
 

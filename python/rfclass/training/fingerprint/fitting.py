@@ -13,6 +13,7 @@ from ...models.fingerprint import Gallery, tensors_of
 from ...pipeline.fingerprint.families import FAMILIES
 from ...recordings import Labelled, natural_key
 from ...signals.waveform import Rng
+from ..conditioning import notes_on
 from ..config import TrainConfig
 from ..labelled import by_label
 from ..progress import tracked
@@ -58,12 +59,11 @@ def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn
 
 
 def _notes(card: Card, calibration: Calibration) -> list[str]:
-    from ..window_model import NO_BURSTS  # here, as it brings in torch
-
-    notes = [] if card.conditioning.find_bursts else [NO_BURSTS]
-    if not calibration.figures:
-        return [*notes, UNCALIBRATED]
-    return [*notes, SIMULATED_DAY.format(**calibration.figures)]
+    figures = calibration.figures
+    return [
+        *notes_on(card.conditioning),
+        SIMULATED_DAY.format(**figures) if figures else UNCALIBRATED,
+    ]
 
 
 def drift_of(card: Card) -> float:

@@ -11,9 +11,9 @@ from ...models.fingerprint import FEATURES_VERSION
 from ...pipeline.fingerprint import generic
 from ...pipeline.fingerprint.families import GENERIC
 from ...pipeline.fingerprint.lora_sync import LONGEST_OPENING_S, chirp_seconds
-from ...pipeline.survey import choose_conditioning
 from ...recordings import Labelled
 from ..carrier import model_rate
+from ..conditioning import choose_conditioning
 from ..labelled import by_label, evenly
 from .examples import Packet, family_of, read_packets
 

@@ -8,11 +8,12 @@ from functools import cache
 from ...errors import RfclassError
 from ...recordings import Labelled, Recording
 from ..carrier import CarrierReader
+from ..conditioning import notes_on
 from ..holdout import HELD_OUT_SHARE, cut_in_time, hold_out
 from ..labelled import by_label
 from ..progress import tracked
 from ..protocol import Layout, lay_out, shortfall, split_number
-from ..window_model import NO_BURSTS, untrained_card
+from ..window_model import untrained_card
 from ..windows import Windows
 from .config import StudyConfig
 from .job import Split
@@ -69,7 +70,7 @@ def cut_splits(labelled: Sequence[Labelled], config: StudyConfig) -> StudyData:
             splits.append(Split(number, m, p + 1, layouts[0], partitions, fresh))
 
     notes = shortfall(layouts, training.partitions)
-    notes += [] if card.conditioning.find_bursts else [NO_BURSTS]
+    notes += notes_on(card.conditioning)
     for letter, found, wanted in (
         ("K", len(devices), config.devices or len(labels)),
         ("M", len(transmissions), training.transmissions),

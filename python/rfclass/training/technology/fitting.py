@@ -6,16 +6,16 @@ from itertools import islice
 import numpy as np
 from torch import nn
 
-from ...errors import RfclassError
+from ...errors import RfclassError, blaming
 from ...models.card import UNKNOWN
 from ...models.file import Model
-from ...pipeline.bursts import SNR_BANDWIDTH
-from ...pipeline.pipeline import zero_invalid
+from ...pipeline.invalid import valid_chunks
 from ...pipeline.technology.detector import Detection, Detector
 from ...recordings import Labelled, Recording
 from ...signals.waveform import Rng, white_noise
+from ...snr import SNR_BANDWIDTH
 from ..config import TrainConfig
-from ..labelled import evenly
+from ..labelled import by_label, evenly
 from ..progress import tracked
 from .network import Example, fit_classifier
 
@@ -25,10 +25,10 @@ BYSTANDER_DB = 12.0  # this far below a recording's strongest is somebody else's
 
 
 def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, nn.Module]:
-    labels = list(dict.fromkeys(item.label for item in labelled))
+    classes = by_label(labelled)
     rng, examples = np.random.default_rng(config.seed), []
-    for label in tracked(labels, "Measuring transmissions"):
-        items = evenly([item for item in labelled if item.label == label], MAX_RECORDINGS)
+    for label in tracked(classes, "Measuring transmissions"):
+        items = evenly(classes[label], MAX_RECORDINGS)
         found = [each for item in items for each in _heard_in(item, len(items), rng)]
         if not found and label != UNKNOWN:
             raise RfclassError(
@@ -36,7 +36,7 @@ def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, nn.Module
                 "transmissions with the transmitter nearer, or use --arch ewine for snapshots"
             )
         examples += [Example(each.features, label) for each in found]
-    return fit_classifier(examples, labels, config)
+    return fit_classifier(examples, list(classes), config)
 
 
 def _heard_in(item: Labelled, sharers: int, rng: Rng) -> list[Detection]:
@@ -63,13 +63,10 @@ def _own(found: Sequence[Detection], band: tuple[float, float] | None) -> list[D
 
 
 def _detections(recording: Recording, noise: float, rng: Rng) -> Iterator[Detection]:
-    try:
+    with blaming(recording.name):
         detector = Detector(recording.sample_rate)
-    except RfclassError as error:
-        raise RfclassError(f"{recording.name}: {error}") from error
     for segment in recording.segments():
-        for chunk in segment.recording.chunks():
-            samples = zero_invalid(chunk)[0]
+        for samples in valid_chunks(segment.recording):
             if noise:
                 samples = samples + white_noise(rng, len(samples), noise)
             yield from (each for each in detector.push(samples) if not each.final)

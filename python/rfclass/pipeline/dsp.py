@@ -4,8 +4,10 @@ import numpy as np
 
 
 def power_of(values: np.ndarray) -> np.ndarray:
-    power = np.abs(values)
-    return np.square(power, out=power)
+    """Not by np.abs, which is many times slower before numpy 2."""
+    power = np.square(values.real)
+    power += np.square(values.imag)
+    return power
 
 
 def hann(length: int) -> np.ndarray:
@@ -23,8 +25,9 @@ def moving_sum(values: np.ndarray, length: int) -> np.ndarray:
 
 def smoothed(values: np.ndarray, length: int) -> np.ndarray:
     """A centred moving mean, with zeros beyond the ends."""
-    means = np.convolve(values, np.full(length, 1 / length, np.float32))
-    return means[length // 2 : length // 2 + len(values)]
+    padded = np.zeros(len(values) + length - 1, values.dtype)
+    padded[length // 2 :][: len(values)] = values
+    return moving_sum(padded, length) / length
 
 
 def in_rows(values: np.ndarray, length: int) -> np.ndarray:
@@ -38,6 +41,10 @@ def turning(cycles_a_sample: float, count: int) -> np.ndarray:
     side = int(count**0.5) + 1
     fast, slow = np.exp(2j * np.pi * cycles_a_sample * np.outer([1, side], np.arange(side)))
     return np.outer(slow.astype(np.complex64), fast.astype(np.complex64)).ravel()[:count]
+
+
+def mixed(samples: np.ndarray, cycles_a_sample: float) -> np.ndarray:
+    return samples * turning(cycles_a_sample, len(samples))
 
 
 def noise_peak(sigmas: float, looks: float) -> float:

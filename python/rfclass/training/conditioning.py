@@ -1,6 +1,5 @@
 """Choose the conditioning that suits a set of labelled recordings."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,14 +7,18 @@ import numpy as np
 
 from ..models.card import Conditioning
 from ..recordings import Labelled, Recording
-from .frontend import scan
-from .pipeline import zero_invalid
+from .carrier import conditioned
+from .labelled import by_label
 
 RECORDINGS_A_LABEL = 4
 ENOUGH_CARRIER = 1 << 18  # samples of a recording; the survey of it stops there
 LONGEST_LOOK = 1 << 24
 FADE_S = 0.0004  # a chirp that sweeps through a notch in the channel is gone for about this long
 LONGEST_PULSE_S = 0.0018  # carrier that mostly comes in shorter pieces is on-off keyed
+NO_BURSTS = (
+    "No bursts stand out from the noise in these recordings, so all but digital silence counts "
+    "as carrier. Such a model also gives idle air a label."
+)
 
 
 @dataclass
@@ -26,11 +29,9 @@ class _Seen:
 
 def choose_conditioning(labelled: Sequence[Labelled]) -> Conditioning:
     """The strictest burst detection that still finds the signals of every label."""
-    by_label = defaultdict(list)
-    for item in labelled:
-        by_label[item.label].append(item.recording)
     samples = [
-        recordings[:: -(-len(recordings) // RECORDINGS_A_LABEL)] for recordings in by_label.values()
+        [item.recording for item in items[:: -(-len(items) // RECORDINGS_A_LABEL)]]
+        for items in by_label(labelled).values()
     ]
     loose = Conditioning(noise_like=True, max_pause_s=0)
     strict = Conditioning(noise_like=False, max_pause_s=FADE_S)
@@ -52,13 +53,17 @@ def choose_conditioning(labelled: Sequence[Labelled]) -> Conditioning:
     return Conditioning(noise_like=noise_like, max_pause_s=pause_s)
 
 
+def notes_on(conditioning: Conditioning) -> list[str]:
+    """What the user should know of the choice."""
+    return [] if conditioning.find_bursts else [NO_BURSTS]
+
+
 def _look(recordings: list[Recording], conditioning: Conditioning) -> _Seen:
     shares, lengths_s = [], []
     for recording in recordings:
         carrier = received = 0
         rate = recording.sample_rate
-        chunks = (zero_invalid(chunk)[0] for chunk in recording.chunks())
-        for stretch in scan(chunks, rate, conditioning):
+        for stretch in conditioned(recording, rate, conditioning):
             received = stretch.received
             carrier += sum(run.stop - run.start for run in stretch.runs)
             lengths_s += [(b.stop - b.start) / rate for b in stretch.bursts if b.ended]

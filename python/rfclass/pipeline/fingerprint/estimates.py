@@ -1,25 +1,17 @@
-"""Small signal operations that the measurements share."""
+"""Isolate a packet, and estimate between samples: what the measurements share."""
 
 from fractions import Fraction
 
 import numpy as np
+import scipy.fft
 
 from ...arrays import Samples
-from ...signals.waveform import phasor
 
 RISE_STEPS = 48
 
 
-def power(samples: np.ndarray) -> np.ndarray:
-    return samples.real**2 + samples.imag**2
-
-
-def mixed(samples: Samples, cycles_per_sample: float) -> Samples:
-    return samples * phasor(cycles_per_sample * np.arange(len(samples)))
-
-
 def fast_length(count: int) -> int:
-    """The next length whose FFT is quick."""
+    """The next length whose FFT is quick. Stored fingerprints were measured with these."""
     return min(odd << max(0, (count - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15))
 
 
@@ -31,9 +23,9 @@ def isolated(samples: Samples, centre: float, ratio: float) -> tuple[Samples, fl
     shift, half = round(centre * size), min(size, new_size) // 2
     kept = np.arange(-half, half)
     spectrum = np.zeros(new_size, np.complex64)
-    spectrum[kept] = np.fft.fft(samples, size)[(kept + shift) % size]
+    spectrum[kept] = scipy.fft.fft(samples, size)[(kept + shift) % size]
     spectrum /= np.abs(spectrum).max() + 1e-30  # float32 must hold its powers at any gain
-    return (np.fft.ifft(spectrum) * half**0.5).astype(np.complex64), shift / size
+    return (scipy.fft.ifft(spectrum) * half**0.5).astype(np.complex64), shift / size
 
 
 def peak(values: np.ndarray) -> float:
@@ -48,13 +40,6 @@ def peak_near_zero(spectrum: np.ndarray, reach: float) -> float:
     """The peak within `reach` of 0, both in cycles a sample."""
     count = min(max(2, int(reach * len(spectrum))), len(spectrum) // 2)
     return (peak(spectrum[np.arange(-count, count)]) - count) / len(spectrum)
-
-
-def smoothed(values: np.ndarray, width: int) -> np.ndarray:
-    """The centred moving mean."""
-    padded = np.pad(values, (width // 2 + 1, (width - 1) // 2))
-    total = np.cumsum(padded, dtype=np.result_type(values, float))
-    return (total[width:] - total[:-width]) / width
 
 
 def rise_time(envelope: np.ndarray, steady: np.ndarray, time: np.ndarray) -> float:
