@@ -1,10 +1,13 @@
 """What the speed benchmarks share. A speed is a ratio to a peer, measured in the same run."""
 
 import os
+import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,21 @@ def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - began)
     return min(times)
+
+
+def command_seconds(*command: object, repeats: int = 3) -> float:
+    """From a new process to its end."""
+    run = partial(subprocess.run, list(map(str, command)), check=True, capture_output=True)
+    return best_seconds(run, repeats)
+
+
+def flowgraph_seconds(file: Path, count: int, chain: Sequence[object], most: int = 10**7) -> float:
+    """The first `count` samples of a cf32 file through these blocks, `most` items to a call."""
+    from gnuradio import blocks, gr
+
+    flowgraph, source = gr.top_block(), blocks.file_source(8, str(file), False, 0, count)
+    flowgraph.connect(source, *chain)
+    return best_seconds(partial(flowgraph.run, most), repeats=1)
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from gnuradio.rfclass.models.file import Model, load_model, save_model
 from gnuradio.rfclass.models.networks import build_network, load_network
 from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW, PAPER_WINDOW
 from gnuradio.rfclass.pipeline.engines.export import to_onnx
+from gnuradio.rfclass.pipeline.engines.memory import keep_freed_memory
+from torch import nn
 
 BATCHES = (16, 32, 64, 128, 256, 512, 1024, 2048)
 MAX_BATCH_SAMPLES = 1 << 18
@@ -64,11 +66,32 @@ def noise(count: int, seed: int = 0) -> np.ndarray:
     return (parts * np.float32(0.5**0.5)).view(np.complex64)
 
 
-def torchscript_peers(model: Model, layout: torch.memory_format) -> list[Peer]:
-    """Folded and frozen TorchScript, with and without torch's own inference passes."""
-    network = plain_network(load_network(model)).to(memory_format=layout)
+def carrier(count: int) -> np.ndarray:
+    """A steady signal in noise, so that no window is spared as idle."""
+    return noise(count) / 10 + np.exp(2j * np.pi / 16 * np.arange(count)).astype(np.complex64)
+
+
+def users_model(path: Path, padding: int | str = 0) -> Model:
+    """A plain stack of convolutions and pools, saved as someone else's TorchScript."""
+    layers: list[nn.Module] = []
+    for inputs, outputs, taps in ((2, 32, 7), (32, 64, 5)):
+        convolution = nn.Conv1d(inputs, outputs, taps, padding=padding)
+        layers += [convolution, nn.BatchNorm1d(outputs), nn.ReLU(), nn.MaxPool1d(2)]
+    layers += [nn.Conv1d(64, 64, 3, padding=padding), nn.ReLU(), nn.AdaptiveAvgPool1d(1)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        torch.jit.script(nn.Sequential(*layers, nn.Flatten(), nn.Linear(64, 10)).eval()).save(path)
+    return load_model(path, labels=list("0123456789"), window=128)
+
+
+def torchscript_peers(model: Model, layout: torch.memory_format) -> list[Peer]:
+    """Folded and frozen TorchScript, with and without torch's own inference passes."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if model.weights:
+            network = plain_network(load_network(model)).to(memory_format=layout)
+        else:
+            network = torch.jit.load(model.path)
         frozen, other = (torch.jit.freeze(torch.jit.script(network)) for _ in range(2))
         scripts = frozen, torch.jit.optimize_for_inference(other)
     return [lambda batch, script=script: script(torch.from_numpy(batch)) for script in scripts]
@@ -86,6 +109,7 @@ def onnx_peer(model: Model) -> Peer:
 def torchscript_rate(model: Model, layouts: Sequence[torch.memory_format] = LAYOUTS) -> float:
     """The baseline, in windows a second on one core: the best form at its best batch."""
     torch.set_num_threads(1)
+    keep_freed_memory()
     peers = [peer for layout in layouts for peer in torchscript_peers(model, layout)]
     with torch.inference_mode():
         return max(_rate_at_best_batch(peer, model) for peer in peers)

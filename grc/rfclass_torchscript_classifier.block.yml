@@ -45,6 +45,18 @@ parameters:
   default: ''
   category: More
   hide: part
+- id: engine
+  label: Engine
+  dtype: enum
+  default: auto
+  options:
+  - auto
+  - native
+  - torch
+  - torchscript
+  - onnx
+  category: More
+  hide: part
 - id: threads
   label: Threads
   dtype: int
@@ -102,6 +114,7 @@ templates:
         threshold=${threshold},
         live=${live},
         source=${source},
+        engine='${engine}',
         threads=${threads},
         device=${device},
         labels=${labels},
@@ -112,7 +125,9 @@ templates:
   - set_threshold(${threshold})
 
 documentation: |-
-  Runs a TorchScript model on vectors from a Window Slicer, in batches, and gives the labels that the Classifier block would. That block is much faster.
+  Runs a TorchScript model on vectors from a Window Slicer, in batches, and gives the labels that the Classifier block would. That block is faster, as it moves no vectors.
+
+  Engine: auto lets overlapping windows share their work; torchscript runs the file window by window.
 
   Model: a file from "rfclass train", or any TorchScript that takes float32 [batch, 2, window] and gives [batch, classes]. Such a file needs Labels, under More.
 

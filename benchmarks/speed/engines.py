@@ -5,20 +5,19 @@ import os
 import subprocess
 import tempfile
 import time
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import torch
-from gnuradio.rfclass.models.file import Model, load_model
+from gnuradio.rfclass.models.file import Model
+from gnuradio.rfclass.models.variants import INPUTS
 from gnuradio.rfclass.pipeline.engines import native, open_engine
 from gnuradio.rfclass.pipeline.labeller import Options
-from torch import nn
 
 from ..harness import Row
-from ..peers import best_rate, noise, onnx_rate, random_model, torchscript_rate
+from ..peers import best_rate, noise, onnx_rate, random_model, torchscript_rate, users_model
 
 UNIT = "windows/s"
 BASELINE = "TorchScript"
@@ -28,7 +27,7 @@ FFT_SIZE, WINDOWS_PER_BLOCK = 256, 223  # of the kernel, for the paper's network
 VARIANTS = {
     "CVNN, 2 classes": {"classes": 2},
     "CVNN, 150 classes": {"classes": 150},
-    "CVNN, RT input": {"input": "RT"},
+    **{f"CVNN, input {name}": {"input": name} for name in INPUTS if name != "IQ"},
     "RVNN": {"architecture": "rvnn"},
     "mixing control": {"architecture": "rvnn-mixed"},
 }
@@ -45,9 +44,11 @@ def measure() -> Iterator[Row]:
         rate = _rate(ewine)
         yield Row("native, eWINE", rate, UNIT, BASELINE, torchscript_rate(ewine))
         yield Row("native, eWINE", rate, UNIT, "ONNX Runtime", onnx_rate(ewine))
-        theirs = _users_model(folder / "theirs.pt")
-        unshared = _rate(theirs, Options("torchscript"), tiles=1)
-        yield Row("torch, a user's stack", _rate(theirs, tiles=2), UNIT, BASELINE, unshared)
+        for what, padding in {"a user's stack": 0, "the same, padded": "same"}.items():
+            theirs = users_model(folder / "theirs.pt", padding)
+            yield Row(
+                f"torch, {what}", _rate(theirs, tiles=2), UNIT, BASELINE, torchscript_rate(theirs)
+            )
 
 
 def _cvnn(model: Model) -> Iterator[Row]:
@@ -55,7 +56,8 @@ def _cvnn(model: Model) -> Iterator[Row]:
     yield Row(f"native, CVNN, {native.instruction_set()}", rate, UNIT, BASELINE, baseline)
     plain = torchscript_rate(model, [torch.contiguous_format])
     yield Row("  the same", rate, UNIT, f"{BASELINE}, default memory layout", plain)
-    yield Row("  the same", rate, UNIT, "ONNX Runtime", onnx_rate(model))
+    runtime = onnx_rate(model)
+    yield Row("  the same", rate, UNIT, "ONNX Runtime", runtime)
     yield _distance_from_peak(model, rate)
     yield Row("  on two threads", _rate(model, Options(threads=2)), UNIT, "one thread", rate)
     yield Row("  one tile a call", _rate(model, tiles=1), UNIT, BASELINE, baseline)
@@ -66,6 +68,11 @@ def _cvnn(model: Model) -> Iterator[Row]:
         strided = replace(model, card=replace(model.card, stride=stride))
         yield Row(f"  stride {stride}", _rate(strided), UNIT, BASELINE, baseline)
     yield Row("torch, CVNN", _rate(model, Options("torch"), tiles=2), UNIT, BASELINE, baseline)
+    yield Row("torchscript, CVNN", _rate(model, Options("torchscript")), UNIT, BASELINE, baseline)
+    yield Row("onnx, CVNN", _rate(model, Options("onnx")), UNIT, "ONNX Runtime", runtime)
+    if torch.cuda.is_available():
+        on_gpu = _rate(model, Options("torch", device="cuda"))
+        yield Row("torch, CVNN, CUDA", on_gpu, UNIT, BASELINE, baseline)
 
 
 def _distance_from_peak(model: Model, rate: float) -> Row:
@@ -90,15 +97,6 @@ def _rate(model: Model, options: Options | None = None, tiles: int = TILES) -> f
     engine = open_engine(model, options)
     windows = tiles * engine.tile
     samples = noise((windows - 1) * engine.stride + engine.window)
-    clock = time.process_time if options.threads == 1 else time.perf_counter
+    alone = options.threads == 1 and options.device == "cpu"
+    clock = time.process_time if alone else time.perf_counter
     return best_rate(lambda: engine.classify(samples), windows, SECONDS, clock)
-
-
-def _users_model(path: Path) -> Model:
-    layers = [nn.Conv1d(2, 32, 7), nn.BatchNorm1d(32), nn.ReLU(), nn.MaxPool1d(2)]
-    layers += [nn.Conv1d(32, 64, 5), nn.BatchNorm1d(64), nn.ReLU(), nn.MaxPool1d(2)]
-    layers += [nn.Conv1d(64, 64, 3), nn.ReLU(), nn.AdaptiveAvgPool1d(1), nn.Flatten()]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.jit.script(nn.Sequential(*layers, nn.Linear(64, 10)).eval()).save(path)
-    return load_model(path, labels=list("0123456789"), window=128)

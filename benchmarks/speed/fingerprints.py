@@ -1,4 +1,4 @@
-"""Simulate, train, enroll and classify a LoRa fleet, beside lora-phy and the CVNN."""
+"""Simulate and name LoRa packets, beside lora-phy and the CVNN."""
 
 import importlib
 import importlib.util
@@ -15,13 +15,14 @@ from gnuradio.rfclass.signals import Fleet, random_scene
 from gnuradio.rfclass.signals.lora import lora
 from gnuradio.rfclass.synthesis import write_fleet
 from gnuradio.rfclass.training.config import TrainConfig
-from gnuradio.rfclass.training.fingerprint import enroll
 from gnuradio.rfclass.training.train import train
+from scipy.signal import resample_poly
 
 from ..harness import Row, best_seconds, on_cores
 from ..peers import random_model
 
-UNITS, PACKETS = 25, 50
+UNITS, PACKETS = 25, 10
+WIDE_RATE = 10e6
 
 
 def measure() -> Iterator[Row]:
@@ -31,24 +32,28 @@ def measure() -> Iterator[Row]:
         yield lora_waveforms()
         scene = best_seconds(lambda: random_scene(0, 1e6, seconds=4, count=8))
         yield Row("simulate a scene of 8 messages", 4 / scene, "MS/s")
-        size = f"{UNITS} LoRa radios of {PACKETS} packets"
-        writing = best_seconds(lambda: write_fleet(folder, fleet, range(UNITS), [0], PACKETS), 1)
-        yield Row(f"simulate and write {size}", writing, "s")
-        training = best_seconds(lambda: train(folder, path, TrainConfig("fingerprint")), 1)
-        yield Row(f"train on {size}, with the report", training, "s")
-        write_fleet(folder / "new", fleet, [UNITS], [0], packets=10)
-        enrolling = best_seconds(lambda: enroll(folder / "new", path, folder / "grown.pt"))
-        yield Row("enroll one from 10 packets", enrolling, "s", "training again", training, True)
-
+        write_fleet(folder, fleet, range(UNITS), [0], PACKETS)
+        train(folder, path, TrainConfig("fingerprint"))
         cvnn = random_model(folder / "cvnn.pt", classes=UNITS, sample_rate=fleet.rate)
         busy = Recording.from_array(fleet.record(0, day=1).samples, fleet.rate)
         ours, peers = (samples_a_second(model, busy) for model in (load_model(path), cvnn))
         yield Row("name LoRa packets, air 60% busy", ours, "MS/s", "CVNN, native engine", peers)
+        yield resampling(load_model(path))
 
 
 def samples_a_second(model: Model, recording: Recording) -> float:
     seconds = best_seconds(lambda: list(classify_recording(model, recording)))
     return (recording.sample_count or 0) / seconds / 1e6
+
+
+def resampling(model: Model) -> Row:
+    wide = Fleet("lora", sample_rate=WIDE_RATE).record(0, day=1, packets=10).samples
+    ours = samples_a_second(model, Recording.from_array(wide, WIDE_RATE))
+    seconds = best_seconds(
+        lambda: resample_poly(wide, 1, round(WIDE_RATE / model.card.sample_rate))
+    )
+    what = f"  from a stream of {WIDE_RATE / 1e6:g} MS/s"
+    return Row(what, ours, "MS/s", "scipy's resample_poly alone", len(wide) / seconds / 1e6)
 
 
 def lora_waveforms() -> Row:

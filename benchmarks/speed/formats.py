@@ -8,8 +8,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import soundfile
+from gnuradio import blocks, gr
 from gnuradio.rfclass.recordings import SigmfWriter, find_labelled, open_recording
 from gnuradio.rfclass.recordings.recording import CHUNK_SIZE
+from scipy.io import loadmat, savemat
 from sigmf import sigmffile
 
 from ..harness import Row, best_seconds
@@ -17,14 +19,19 @@ from ..peers import noise
 
 COUNT, RATE = 1 << 24, 1_000_000
 SNAPSHOT, CLASSES = 128, 8
-RAW_TYPES = {"cf32": ("<f4", 0, 1), "cs16": ("<i2", 0, 32768), "cu8": ("u1", 128, 128)}
+RAW_TYPES = {
+    "cf32": ("<f4", 0, 1),
+    "cs16": ("<i2", 0, 32768),
+    "cs8": ("i1", 0, 128),
+    "cu8": ("u1", 128, 128),
+}
 
 Reader = Callable[[], Iterable[np.ndarray]]
 
 
 def measure() -> Iterator[Row]:
     samples = (0.1 * noise(COUNT)).astype(np.complex64)
-    for rows in (_raw, _sigmf, _wav, _snapshots):
+    for rows in (_raw, _sigmf, _wav, _gnuradio, _arrays, _snapshots):
         with tempfile.TemporaryDirectory() as folder:
             yield from rows(Path(folder), samples)
 
@@ -71,6 +78,36 @@ def _wav(folder: Path, samples: np.ndarray) -> Iterator[Row]:
         soundfile.write(path, samples.view(np.float32).reshape(-1, 2), RATE, f"PCM_{bits}")
         peer = partial(soundfile.blocks, path, CHUNK_SIZE, dtype="float32")
         yield _row(f"{bits}-bit WAV", _ours(path), "soundfile", peer)
+
+
+def _gnuradio(folder: Path, samples: np.ndarray) -> Iterator[Row]:
+    def with_gnuradio() -> list[np.ndarray]:
+        _run(blocks.file_meta_source(str(path)), blocks.null_sink(8))
+        return []
+
+    samples.tofile(raw := folder / "x.cf32")
+    path = folder / "meta.dat"
+    sink = blocks.file_meta_sink(8, str(path), RATE, 1, blocks.GR_FILE_FLOAT, True)
+    _run(blocks.file_source(8, str(raw)), sink)
+    sink.close()
+    yield _row("GNU Radio file-meta", _ours(path), "File Meta Source", with_gnuradio)
+
+
+def _run(*chain: object) -> None:
+    flowgraph = gr.top_block()
+    flowgraph.connect(*chain)
+    flowgraph.run()
+
+
+def _arrays(folder: Path, samples: np.ndarray) -> Iterator[Row]:
+    def ours_unremembered() -> Iterable[np.ndarray]:
+        mat.touch()  # or its variables would come from the last reading
+        return _ours(mat)()
+
+    np.save(npy := folder / "x.npy", samples)
+    yield _row(".npy", _ours(npy), "numpy.load", lambda: [np.load(npy)])
+    savemat(mat := folder / "x.mat", {"iq": samples})
+    yield _row("MAT", ours_unremembered, "scipy's loadmat", lambda: [loadmat(mat)["iq"]])
 
 
 def _snapshots(folder: Path, samples: np.ndarray) -> Iterator[Row]:

@@ -7,18 +7,14 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import zmq
 from gnuradio import gr, rfclass
 from gnuradio.rfclass.models.file import Model
-from gnuradio.rfclass.pipeline.events import Event
-from gnuradio.rfclass.pipeline.wire import Publisher
 from gnuradio.rfclass.signals import TECHNOLOGIES, Fleet, Scene, random_scene
 
-from ..harness import Row, best_seconds
+from ..harness import Row
 from ..peers import random_model
 
 RATE = 1e6
@@ -64,7 +60,6 @@ def measure() -> Iterator[Row]:
         for label, group in _delays_ms(random_scene(seed, RATE, 12, 32), None).items():
             delays[label] += group
     yield from (_row(label, delays[label]) for label in TECHNOLOGIES if delays[label])
-    yield _publishing()
 
 
 def _row(what: str, delays: list[float]) -> Row:
@@ -97,12 +92,3 @@ def _delays_ms(scene: Scene, model: Model | None) -> dict[str, list[float]]:
                 delays[box.label].append(1e3 * (when - source.handed_over[box.start // BATCH]))
                 break
     return delays
-
-
-def _publishing() -> Row:
-    event, count = Event("transmission", 0, 1, label="lora_sf7", time=time.time()), 10_000
-    fields = event.fields()
-    with closing(Publisher("tcp://127.0.0.1:0")) as ours, zmq.Context().socket(zmq.PUB) as bare:
-        seconds = best_seconds(lambda: [ours.publish(event) for _ in range(count)])
-        peers = best_seconds(lambda: [bare.send_json(fields) for _ in range(count)])
-    return Row("publishing on ZMQ", count / seconds, "events/s", "pyzmq's send_json", count / peers)

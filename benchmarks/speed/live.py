@@ -17,7 +17,7 @@ from tests.support.fake_n210 import FakeN210
 from tests.support.sensor import live
 
 from ..harness import Row
-from ..peers import noise, random_model
+from ..peers import carrier, random_model
 
 RATES = [100e6 / decimation for decimation in (100, 50, 40, 32, 25, 20, 16, 12, 10, 8, 6, 5, 4)]
 TRIAL_S, HOLD_S = 4, 60
@@ -34,8 +34,12 @@ def measure() -> Iterator[Row]:
         cvnn = random_model(folder / "cvnn.pt", sample_rate=None).path
         ewine = random_model(folder / "ewine.pt", "ewine", 8, sample_rate=None).path
         for what, air, options in [
-            ("CVNN, every window", _carrier, ["--model", cvnn, "--threads", 2]),
-            ("eWINE, every snapshot", _carrier, ["--model", ewine]),
+            ("CVNN, every window", lambda _: carrier(1 << 20), ["--model", cvnn, "--threads", 2]),
+            (
+                "eWINE, every snapshot",
+                lambda _: carrier(1 << 20),
+                ["--model", ewine, "--threads", 2],
+            ),
             ("shipped model, crowded air", _crowded, []),
             ("fingerprints, resampled to 500 kS/s", _fleet, ["--model", folder / "fleet.pt"]),
         ]:
@@ -43,10 +47,6 @@ def measure() -> Iterator[Row]:
             count = bisect_left(RATES, True, key=lambda rate, holds=holds: not holds(rate, TRIAL_S))
             held = next((rate for rate in reversed(RATES[:count]) if holds(rate, HOLD_S)), 0)
             yield Row(what, held / 1e6, "MS/s")
-
-
-def _carrier(rate: float) -> np.ndarray:
-    return noise(1 << 20) / 10 + np.exp(2j * np.pi / 16 * np.arange(1 << 20))
 
 
 def _crowded(rate: float) -> np.ndarray:

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from gnuradio.rfclass.models.card import Card
 from gnuradio.rfclass.models.networks import build_network
+from gnuradio.rfclass.pipeline.engines.memory import keep_freed_memory
 from gnuradio.rfclass.pipeline.engines.pytorch import torch_threads
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.training.config import TrainConfig
-from gnuradio.rfclass.training.memory import keep_freed_memory
 from gnuradio.rfclass.training.recipe import recipe_for
 from gnuradio.rfclass.training.study.config import StudyConfig
 from gnuradio.rfclass.training.study.splits import cut_splits

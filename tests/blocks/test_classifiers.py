@@ -10,7 +10,9 @@ from support.bursts import BURST, RATE, labels_of, of_type, stream_of, tone
 from support.flowgraphs import chain_of, run, tag
 
 SENT = ["low", "high", "middle"]
-each_chain = pytest.mark.parametrize("name", ["classifier", "chain", "plain slicer"])
+each_chain = pytest.mark.parametrize(
+    "name", ["classifier", "chain", "plain slicer", "scripted chain"]
+)
 
 
 @each_chain
@@ -83,12 +85,13 @@ class Rotation(torch.nn.Module):
 
 
 @pytest.mark.parametrize("stride", [1, 7, 64, 100, None])
-def test_any_torchscript_model_runs_at_any_stride(tmp_path, stride):
+@pytest.mark.parametrize("engine", ["auto", "torchscript"])
+def test_any_torchscript_model_runs_at_any_stride(tmp_path, stride, engine):
     torch.jit.script(Rotation()).save(tmp_path / "mine.pt")
     samples, starts = stream_of(["low", "high"])
     slicer = rfclass.window_slicer(64, stride) if stride else blocks.stream_to_vector(8, 64)
     classifier = rfclass.torchscript_classifier(
-        tmp_path / "mine.pt", RATE, labels=["below", "above"], window=64
+        tmp_path / "mine.pt", RATE, labels=["below", "above"], window=64, engine=engine
     )
     events = run(samples, [slicer, classifier]).events
     assert labels_of(events) == ["below", "above"]

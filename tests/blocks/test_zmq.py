@@ -1,12 +1,13 @@
 import json
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import pmt
 import pytest
 import zmq
 from gnuradio import blocks, gr, rfclass, zeromq
-from gnuradio.rfclass.pipeline.events import Event, Numbering
+from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.wire import Publisher, Subscriber
 
 from support.bursts import RATE, stream_of, tone
@@ -83,15 +84,15 @@ def test_the_default_is_loopback_and_a_taken_port_is_refused():
 
 
 def test_a_subscriber_that_stalls_blocks_nothing_and_learns_what_it_lost():
-    numbering, event = Numbering(), Event("transmission", 0, 1, label="x", source="y" * 4000)
+    event = Event("transmission", 0, 1, label="x", source="y" * 4000)
     with (
         closing(Publisher(ANY_PORT)) as publisher,
         closing(Subscriber([publisher.endpoint], ["transmission/x/"])) as subscriber,
     ):
-        for _ in range(20_000):
-            publisher.publish(numbering.numbered(event))
+        for number in range(20_000):
+            publisher.publish(replace(event, topic_seq=number))
         count = len(received(subscriber))
-        publisher.publish(numbering.numbered(event))
+        publisher.publish(replace(event, topic_seq=20_000))
         assert len(received(subscriber)) == 1
         assert subscriber.lost == 20_000 - count > 0
 

@@ -7,14 +7,17 @@ from benchmarks.peers import noise
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.models.file import load_model
 from gnuradio.rfclass.pipeline.engines import open_engine
+from gnuradio.rfclass.pipeline.engines.sharing import Sharing
 from gnuradio.rfclass.pipeline.labeller import Options
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
 from support.scores import assert_same_scores, window_by_window
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore::FutureWarning", "ignore:Using padding="
+)
 
 WINDOW, LABELS = 128, ("a", "b", "c")
 
@@ -81,6 +84,26 @@ def padded_later():
     return nn.Sequential(nn.Conv1d(2, 4, 5), nn.PReLU(4), nn.Conv1d(4, 4, 3, padding=1), *head())
 
 
+class Residual(nn.Module):
+    """Padded blocks with sums in place, until the ends of a window meet."""
+
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Conv2d(1, 4, (2, 3), padding=(0, 1))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(4, 4, (1, 5), padding="same"), nn.BatchNorm2d(4))
+            for _ in range(5)
+        )
+
+    def forward(self, x):
+        y = self.first(x.unsqueeze(1))
+        for block in self.blocks:
+            z = block(y)
+            z += y
+            y = nn.functional.max_pool2d(z.relu_(), (1, 2))
+        return y.mean((2, 3))[:, :3]
+
+
 def saved(network, path, stride=1, traced=False):
     example = torch.randn(4, 2, WINDOW)
     network(example)  # sizes the lazy layers and moves the batch norms
@@ -101,7 +124,8 @@ def seeded():
         (Rows, True),
         (Branches, True),
         (padded_later, True),
-        (padded, False),
+        (padded, True),
+        (Residual, True),
         (Normalised, False),
         (Scribbles, False),
     ],
@@ -111,6 +135,12 @@ def test_a_network_shares_where_it_can_and_keeps_its_scores(tmp_path, build, sha
     engine = open_engine(saved(network, tmp_path / "theirs.pt", traced=traced), Options())
     assert (engine.name, engine.shares) == ("torch", shares)
     assert_same_scores(engine.scores(samples), window_by_window(network, samples, WINDOW, 1))
+
+
+def test_layers_after_a_padded_one_are_shared_too():
+    network, sharing = Residual().eval(), Sharing()
+    sharing.run(network, torch.randn(2, 1000), WINDOW, 1)
+    assert sharing.shared_convolutions == 5  # in the sixth, the ends are most of a window
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 40])
@@ -125,13 +155,19 @@ def test_a_few_windows_do_not_write_over_each_other(tmp_path, count):
 small = st.integers(1, 3)
 layers = st.one_of(
     st.builds(nn.LazyConv1d, st.integers(1, 5), small, small, dilation=st.integers(1, 2)),
+    st.builds(nn.LazyConv1d, st.integers(1, 5), small, small, padding=small),
+    st.builds(nn.LazyConv1d, st.integers(1, 5), small, padding=st.just("same"), dilation=small),
     st.builds(nn.MaxPool1d, small, small),
+    st.builds(nn.MaxPool1d, st.just(3), small, padding=st.just(1)),
     st.builds(nn.AvgPool1d, small),
+    st.builds(nn.AvgPool1d, st.just(3), small, st.just(1), count_include_pad=st.booleans()),
+    st.builds(nn.ConstantPad1d, st.tuples(st.integers(0, 4), st.integers(-1, 2)), st.just(0.5)),
     st.builds(nn.LeakyReLU, inplace=st.booleans()),
     *map(st.builds, (nn.LazyBatchNorm1d, nn.GELU, nn.Sigmoid, nn.ELU, nn.Dropout)),
 )
 
 
+@settings(max_examples=80)
 @given(st.lists(layers, max_size=3), st.integers(1, 12), st.integers(WINDOW, 2500))
 def test_any_stack_is_shared(tmp_path, stack, stride, length):
     network, samples = nn.Sequential(nn.Conv1d(2, 3, 4), *stack, *head()), noise(length)

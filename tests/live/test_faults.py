@@ -113,8 +113,7 @@ def test_a_retune_moves_the_events(toy_radio, toy_model):
 @pytest.mark.parametrize("name", ["classifier", "chain"])
 def test_a_model_too_slow_skips_and_every_sample_is_accounted_for(name, play, tmp_path):
     model = random_model(tmp_path / "slow.pt", sample_rate=RATE).path
-    options = {"engine": "torchscript"} if name == "classifier" else {}
-    chain = chain_of(name, model, RATE, **options)
+    chain = chain_of(name, model, RATE, engine="torchscript")
     with play(tone(10e3, 25_000) / 2) as radio:
         source, flowgraph = uhd.usrp_source(radio.args, uhd.stream_args("fc32")), gr.top_block()
         source.set_samp_rate(RATE)

@@ -88,6 +88,23 @@ def test_a_doubtful_transmission_is_unknown(model):
     assert [event.label for event in rfclass.classify(samples, strict, RATE)] == ["unknown"]
 
 
+@pytest.mark.parametrize(
+    ("length", "stride", "rate"), [(50, 1, RATE), (128, 1, RATE), (500, 100, RATE), (4096, 7, 1e6)]
+)
+def test_snapshots_together_give_the_events_of_each_alone(model, length, stride, rate):
+    samples, starts = stream_of(SENT, rate=rate)
+    samples[starts[0] + 9] = np.nan
+    places = [start + shift for start in starts for shift in (-5000, -length // 2, 0)]
+    snapshots = [samples[place : place + length] for place in places]
+    classes, model = ([], []), rfclass.load_model(model, stride=stride)
+    together, alone = (Pipeline(model, Stream(rate), on_windows=own.extend) for own in classes)
+    expected = [event for each in snapshots for event in alone.push(each) + alone.flush()]
+    assert together.push_snapshots(snapshots) == expected
+    assert classes[0] == classes[1]
+    assert len(expected) >= 8 or length < model.card.window
+    assert together.status().invalid == alone.status().invalid == 2
+
+
 def test_overlapping_transmissions_count_once_in_the_duty_cycle():
     summary = Summary()
     for _recording in range(2):

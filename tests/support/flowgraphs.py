@@ -18,10 +18,12 @@ def tag(offset, key, value, srcid="test"):
 
 
 def chain_of(name, model, rate, **options):
-    """The blocks of one of the three ways to classify, in order."""
+    """The blocks of one of the ways to classify, in order."""
     if name == "classifier":
         return [rfclass.classifier(model=model, sample_rate=rate, **options)]
-    slicer = rfclass.window_slicer(model=model) if name == "chain" else rfclass.window_slicer()
+    slicer = rfclass.window_slicer(model=None if name == "plain slicer" else model)
+    if name == "scripted chain":
+        options["engine"] = "torchscript"
     return [slicer, rfclass.torchscript_classifier(model=model, sample_rate=rate, **options)]
 
 

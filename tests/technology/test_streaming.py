@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.models.file import SHIPPED_MODEL, load_model
+from gnuradio.rfclass.pipeline.labeller import Options
 from gnuradio.rfclass.pipeline.technology import TechnologyLabeller
 from gnuradio.rfclass.signals import random_scene
 from gnuradio.rfclass.signals.waveform import phasor, white_noise
@@ -39,6 +40,13 @@ def test_any_cutting_gives_the_same_findings(cuts):
     whole = findings([mixed_samples()])
     assert len(whole) >= 8
     assert findings(np.split(mixed_samples(), sorted(cuts))) == whole
+
+
+def test_threads_change_no_finding():
+    samples = random_scene(6, 4e6, 0.6, 6, kinds=("lora_sf7", "ieee802154g")).samples
+    one, three = (TechnologyLabeller(load_model(), 4e6, Options(threads=n)) for n in (1, 3))
+    assert len(expected := findings([samples], one)) >= 8
+    assert findings([samples], three) == expected
 
 
 def test_tiny_chunks_in_one_reused_buffer_and_a_second_stream():

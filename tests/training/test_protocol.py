@@ -49,7 +49,7 @@ def test_short_captures_use_what_fits_and_say_so():
     few, tiny = lay_out(10_000, 50, 100), lay_out(699, 50, 100)
     assert few.starts == (0, 1428, 2857, 4285, 5714, 7142, 8571)
     assert (tiny.starts, tiny.train, tiny.guard, tiny.test) == ((0,), 500, 99, 100)
-    assert "P = 1 to 7 fit" in shortfall([few, tiny], 50)[0]
+    assert "with P = 1 to 7." in shortfall([few, tiny], 50)[0]
 
 
 @given(st.integers(1, 12_000), st.integers(1, 6), st.integers(1, 400), st.integers(0, 300))

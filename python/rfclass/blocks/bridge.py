@@ -107,6 +107,7 @@ class _Intake(gr.sync_block):
         # The scheduler sizes the buffer before this block by it; start() takes it back.
         self.set_relative_rate(1, self._most)
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        self.set_max_noutput_items(self._most)  # a flowgraph's own small limit costs us a call each
 
     def start(self) -> bool:
         self.set_relative_rate(1, 1)
@@ -143,6 +144,7 @@ class _Outlet(gr.basic_block):
         gr.basic_block.__init__(self, name, None, [*(port.dtype for port in bridge.ports), PULSE])
         self._bridge, self._batch, self._concluded = bridge, LEAST_BATCH, bridge.concluded
         self.message_port_register_out(EVENTS)
+        self.set_max_noutput_items(MOST_BATCH)
         for index, port in enumerate(bridge.ports):
             self.set_min_output_buffer(index, max(2 * BUFFER_BYTES // port.dtype.itemsize, 2))
 

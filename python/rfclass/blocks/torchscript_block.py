@@ -18,8 +18,8 @@ from .vector_reader import VectorReader
 class TorchScriptClassifier(LabellingBridge):
     """Vectors of the model's window in; events on the port `events`; the vectors out, tagged.
 
-    The windows go through the file's own TorchScript, in batches. All else is the Classifier's
-    pipeline, so the two give the same labels. docs/blocks.md describes the arguments.
+    It puts the stream together again and runs the Classifier's pipeline, so the two give the same
+    labels, and overlapping windows share their work. docs/blocks.md describes the arguments.
     """
 
     def __init__(
@@ -31,6 +31,7 @@ class TorchScriptClassifier(LabellingBridge):
         threshold: float | None = None,
         live: bool | None = None,
         source: str = "",
+        engine: str = "auto",
         threads: int = 1,
         device: str = "cpu",
         labels: Sequence[str] | None = None,
@@ -43,7 +44,7 @@ class TorchScriptClassifier(LabellingBridge):
         pipeline = Pipeline(
             self.fitted(loaded),
             Stream(stream_rate(loaded, sample_rate), frequency, source or socket.gethostname()),
-            Options("torchscript" if loaded.card.kind == "window" else "auto", threads, device),
+            Options(engine, threads, device),
         )
         reader = VectorReader(self._window, self._stride, live)
         vector = np.dtype((np.complex64, (self._window,)))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from ..errors import RfclassError
 from ..models.file import Model
 from ..pipeline import event_text
 from ..pipeline.batch import Job, growing_npy
+from ..pipeline.cores import in_processes
 from ..pipeline.events import Event
 from ..pipeline.labeller import Options
 from ..pipeline.offline import classify_recording
@@ -83,8 +83,7 @@ def _outcomes(
     elif scheduler:
         yield from _on_cluster(scheduler, jobs)
     elif workers > 1 and sum(sizes) > WORTH_SPREADING and max(sizes) < MOST_A_JOB:
-        with ProcessPoolExecutor(workers) as pool:
-            yield from (outcome for _, outcome in pool.map(Job.run, jobs))
+        yield from (outcome for _, outcome in in_processes(Job.run, jobs, workers))
     else:
         yield from (classify_recording(model, recording, options) for recording in recordings)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Samples
 from ..snr import SNR_BANDWIDTH
-from .dsp import hann
+from .dsp import hann, padded, quantile
 from .noise import BLOCK, FRAME
 
 MAX_BURST_S = 20.0
@@ -18,6 +18,7 @@ FIRST_LOOK_S, MIN_FIRST_LOOK = 0.002, 2048  # this much carrier is enough for a 
 SEGMENT = 256  # samples in one spectrum
 THINNING = 16  # after its first look, a burst is measured on one segment in this many
 TAPER = hann(SEGMENT)
+RISING = np.fft.fftshift(np.arange(SEGMENT))  # the bins, from the lowest frequency up
 BAND_DEPTH = 0.05  # the band is where the spectrum is within 13 dB of its peak
 
 
@@ -70,7 +71,7 @@ class BurstTracker:
     ) -> list[Mark]:
         """Take whole frames from `origin` on: a verdict and a power a block, a floor a frame."""
         marks: list[Mark] = []
-        edges = np.flatnonzero(np.diff(carrier, prepend=False, append=False)) * BLOCK + origin
+        edges = np.flatnonzero(np.diff(padded(carrier, 1, 1))) * BLOCK + origin
         for start, stop in edges.reshape(-1, 2).tolist():
             while start < stop:
                 marks += self._close_if_over(start)
@@ -118,18 +119,13 @@ class BurstTracker:
             burst.spectrum += step * np.square(np.abs(np.fft.fft(rows * TAPER)), dtype=float).sum(0)
 
     def _report(self, burst: _OpenBurst, ended: bool, known_at: int) -> Burst:
-        spectrum = np.fft.fftshift(burst.spectrum)
-        power = burst.energy / burst.carrier
-        baseline = np.partition(spectrum, SEGMENT // 4)[SEGMENT // 4]
-        noise = burst.noise
+        spectrum, power = burst.spectrum[RISING], burst.energy / burst.carrier
+        mean, top, noise = float(spectrum.sum()) / SEGMENT, float(spectrum.max()), burst.noise
         if not 0 < noise < power:  # no idle air yet: take the noise from beside the signal
-            noise = power * baseline / max(spectrum.mean(), 1e-300)
-        level = spectrum.mean() * noise / power
-        band = np.flatnonzero(
-            spectrum >= min(3 * level + BAND_DEPTH * spectrum.max(), spectrum.max())
-        )
-        edges = (band[[0, -1]] + [-0.5, 0.5] - SEGMENT / 2) * self._rate / SEGMENT
-        lower, upper = edges.clip(-self._rate / 2, self._rate / 2).tolist()
+            noise = power * float(quantile(spectrum, 0.25)) / max(mean, 1e-300)
+        band = np.flatnonzero(spectrum >= min(3 * mean * noise / power + BAND_DEPTH * top, top))
+        lower = max((int(band[0]) - 0.5) / SEGMENT - 0.5, -0.5) * self._rate
+        upper = ((int(band[-1]) + 0.5) / SEGMENT - 0.5) * self._rate
         snr = max(power - noise, 1e-3 * power) / max(noise, 1e-10 * power)
         snr_db = 10 * math.log10(snr * self._rate / SNR_BANDWIDTH)
         return Burst(burst.start, burst.stop, ended, lower, upper, snr_db, known_at)

@@ -1,19 +1,74 @@
-"""Keep BLAS to one thread while we work.
+"""Share work among cores, and keep libraries off those that GNU Radio needs."""
 
-Our matrices are too small to share out, and BLAS threads that wait for more spin on cores
-that GNU Radio needs. Left alone, they double the technology model's CPU time.
-"""
-
-from collections.abc import Iterator
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from ..errors import RfclassError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Task = Callable[[], object]
 
 _controller = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
+    """Our matrices are too small to share out, and BLAS threads that wait for more spin.
+
+    Left alone, they double the technology model's CPU time.
+    """
     with _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+class Crew:
+    """Threads for tasks that spend their time in numpy and scipy, outside the interpreter lock."""
+
+    def __init__(self, threads: int) -> None:
+        self._pool = ThreadPoolExecutor(threads, "rfclass") if threads > 1 else None
+
+    def run(self, tasks: Iterable[Task]) -> None:
+        list((self._pool.map if self._pool else map)(lambda task: task(), tasks))
+
+
+def in_processes(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    """The results in order. For work that holds the interpreter lock, and uses no torch."""
+    if min(workers, len(items)) < 2:
+        return map(function, items)
+    pool = ProcessPoolExecutor(min(workers, len(items)), initializer=_start_worker)
+    return _collected(pool, pool.map(function, items))  # forks now, before any progress bar
+
+
+def _collected(pool: ProcessPoolExecutor, results: Iterator[Result]) -> Iterator[Result]:
+    try:
+        yield from results
+    except BrokenExecutor as error:
+        raise RfclassError("a worker was killed, perhaps for memory; lower --threads") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """It ends quietly on Ctrl-C, and does not outlive a parent that is killed."""
+
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    _controller().limit(limits=1)

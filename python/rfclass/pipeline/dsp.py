@@ -1,6 +1,10 @@
 """Small array operations that the stages share."""
 
+from typing import TypeVar
+
 import numpy as np
+
+Count = TypeVar("Count", float, np.ndarray)
 
 
 def power_of(values: np.ndarray) -> np.ndarray:
@@ -23,11 +27,14 @@ def moving_sum(values: np.ndarray, length: int) -> np.ndarray:
     return sums
 
 
+def padded(values: np.ndarray, before: int, after: int) -> np.ndarray:
+    """With zeros at both ends; far quicker than np.pad on small arrays."""
+    return np.concatenate((np.zeros(before, values.dtype), values, np.zeros(after, values.dtype)))
+
+
 def smoothed(values: np.ndarray, length: int) -> np.ndarray:
     """A centred moving mean, with zeros beyond the ends."""
-    padded = np.zeros(len(values) + length - 1, values.dtype)
-    padded[length // 2 :][: len(values)] = values
-    return moving_sum(padded, length) / length
+    return moving_sum(padded(values, length // 2, (length - 1) // 2), length) / length
 
 
 def in_rows(values: np.ndarray, length: int) -> np.ndarray:
@@ -47,7 +54,7 @@ def mixed(samples: np.ndarray, cycles_a_sample: float) -> np.ndarray:
     return samples * turning(cycles_a_sample, len(samples))
 
 
-def noise_peak(sigmas: float, looks: float) -> float:
+def noise_peak(sigmas: float, looks: Count) -> Count:
     """The excess that a mean of `looks` noise powers passes as rarely as `sigmas` suggests."""
     spread = sigmas / looks**0.5
     return spread + spread**2 / 3

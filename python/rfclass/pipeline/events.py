@@ -1,10 +1,11 @@
 """The one definition of an event. Tags, messages, JSON lines and ZMQ frames all carry it."""
 
 import json
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import count
 from typing import Any
 
 SCHEMA = 1
@@ -59,8 +60,7 @@ class Event:
 
     @property
     def topic(self) -> str:
-        """Ends in a slash, so that a subscriber to sensor_1 does not get sensor_13."""
-        return f"{self.type}/{self.label}/" if self.label else f"{self.type}/"
+        return topic_of(self.type, self.label)
 
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FIELDS[self.type]}
@@ -90,13 +90,17 @@ class Numbering:
     """Counts events, all together and by topic, so that any subscriber can see a loss."""
 
     def __init__(self) -> None:
-        self._sent = Counter[str]()
+        self._all, self._by_topic = count(), defaultdict[str, Iterator[int]](count)
 
-    def numbered(self, event: Event) -> Event:
-        event = replace(event, seq=self._sent.total(), topic_seq=self._sent[event.topic])
-        self._sent[event.topic] += 1
-        return event
+    def next_for(self, topic: str) -> dict[str, Any]:
+        """The fields that number the next event, which has this topic."""
+        return {"seq": next(self._all), "topic_seq": next(self._by_topic[topic])}
+
+
+def topic_of(kind: str, label: str) -> str:
+    """Ends in a slash, so that a subscriber to sensor_1 does not get sensor_13."""
+    return f"{kind}/{label}/" if label else f"{kind}/"
 
 
 def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat("T", "microseconds")[:-6] + "Z"

@@ -83,33 +83,41 @@ class FrontEnd:
         self._received = self._released = 0
 
     def push(self, samples: Samples) -> Stretch:
-        self._received += len(samples)
-        partial, parts = self._partial, []
-        if len(partial) or len(samples) < FRAME:
-            missing = FRAME - len(partial)
-            partial.append(samples[:missing])
-            samples = samples[missing:]
-            if len(partial) < FRAME:
-                return Stretch(self._released, received=self._received)
-            parts.append(partial.view(partial.start, partial.stop).copy())
-            partial.drop_before(partial.stop)
-        whole = len(samples) // FRAME * FRAME
-        partial.append(samples[whole:])
-        step = FRAMES_A_PASS * FRAME
-        parts += [samples[at : min(at + step, whole)] for at in range(0, whole, step)]
-        return self._advance(parts, last=False)
+        parts = self._whole_frames(samples)
+        return self._advance(parts, last=False) if parts else self._nothing()
 
-    def finish(self) -> Stretch:
-        """Release the rest. The next push starts a new stream."""
+    def finish(self, samples: Samples | None = None) -> Stretch:
+        """Release the rest, after these last samples. The next push starts a new stream."""
+        parts = [] if samples is None else self._whole_frames(samples)
         rest = self._partial.view(self._partial.start, self._partial.stop)
-        stretch = self._advance([np.resize(rest, FRAME)] if len(rest) else [], last=True)
+        stretch = self._advance([*parts, np.resize(rest, FRAME)] if len(rest) else parts, last=True)
         end = self._received
         marks = [
-            replace(mark, stop=min(mark.stop, end))
+            replace(mark, stop=end) if mark.stop > end else mark
             for mark in stretch.marks + self._tracker.finish(end)
         ]
         self._restart()
         return replace(stretch, samples=stretch.samples[: end - stretch.start], marks=marks)
+
+    def _whole_frames(self, samples: Samples) -> list[Samples]:
+        """The frames that these samples complete, a pass at a time."""
+        self._received += len(samples)
+        partial, parts = self._partial, list[Samples]()
+        if len(partial) + len(samples) < FRAME:
+            partial.append(samples)
+            return parts
+        if held := len(partial):
+            parts.append(
+                np.append(partial.view(partial.start, partial.stop), samples[: FRAME - held])
+            )
+            partial.drop_before(partial.stop)
+            samples = samples[FRAME - held :]
+        whole, step = len(samples) // FRAME * FRAME, FRAMES_A_PASS * FRAME
+        partial.append(samples[whole:])
+        return parts + [samples[at : min(at + step, whole)] for at in range(0, whole, step)]
+
+    def _nothing(self) -> Stretch:
+        return Stretch(self._released, received=self._received)
 
     def _advance(self, parts: list[Samples], last: bool) -> Stretch:
         frames = np.empty((len(self._held) + sum(map(len, parts)) // FRAME, FRAME), np.complex64)
@@ -124,7 +132,7 @@ class FrontEnd:
         ready = len(around) - 2
         self._held, self._states = frames[ready:].copy(), around[-2:].copy()
         if ready < 1:
-            return Stretch(self._released, received=self._received)
+            return self._nothing()
 
         start, samples = self._released, frames[:ready].reshape(-1)
         self._released += len(samples)

@@ -1,10 +1,12 @@
 """What every kind of model offers the pipeline."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from ..arrays import Samples
+from ..models.file import Model
 
 WindowSink = Callable[[Any], object]  # gets the best class of each window, as int16 arrays
 
@@ -36,16 +38,22 @@ class Finding:
     snr_db: float  # signal power over the noise in 125 kHz
 
 
-class Labeller(Protocol):
+class Labeller(ABC):
     """Turns one unbroken stream into findings, the same for any cutting into chunks."""
 
-    threshold: float  # starts as the card's, and may be changed between calls
-    frequency: float | None  # the centre, if known; the pipeline sets it
+    def __init__(self, model: Model) -> None:
+        self._card = model.card
+        self.threshold = model.card.unknown_threshold  # it may be changed between calls
+        self.frequency: float | None = None  # the centre, if known; the pipeline sets it
 
+    @abstractmethod
     def push(self, samples: Samples) -> list[Finding]:
         """Take the next samples, which are finite. They may be overwritten after the call."""
-        ...
 
+    @abstractmethod
     def finish(self) -> list[Finding]:
         """End the stream and close what is open. The next push starts a new one, at sample 0."""
-        ...
+
+    def label_apart(self, streams: Sequence[Samples]) -> list[list[Finding]]:
+        """The findings of each of several whole streams, while no other is open."""
+        return [self.push(samples) + self.finish() for samples in streams]

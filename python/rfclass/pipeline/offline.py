@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import RfclassError
+from ..errors import blaming
 from ..models.file import Model
 from ..recordings import Recording
 from .events import Event
@@ -38,13 +38,21 @@ def _pipeline(
     on_windows: WindowSink | None = None,
 ) -> Pipeline:
     stream = Stream(recording.sample_rate, recording.frequency, recording.name)
-    try:
+    with blaming(recording.name):
         return Pipeline(model, stream, options, on_windows)
-    except RfclassError as error:
-        raise RfclassError(f"{recording.name}: {error}") from error
 
 
 def _events(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
+    yield from (_of_snapshots if recording.snapshot_length else _of_segments)(pipeline, recording)
+    yield from pipeline.finish()
+
+
+def _of_snapshots(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
+    for batch in recording.snapshot_batches():
+        yield from pipeline.push_snapshots(batch)
+
+
+def _of_segments(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
     for segment in recording.segments():
         part = segment.recording
         yield from pipeline.flush()
@@ -54,4 +62,3 @@ def _events(pipeline: Pipeline, recording: Recording) -> Iterator[Event]:
         yield from pipeline.change(frequency=part.frequency, start_time=start_time)
         for chunk in part.chunks():
             yield from pipeline.push(chunk)
-    yield from pipeline.finish()

@@ -3,6 +3,7 @@
 import importlib
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.file import Model
-from .events import Event, Numbering
+from .events import Event, Numbering, topic_of
 from .invalid import zero_invalid
 from .labeller import Finding, Labeller, Options, WindowSink
 from .tuner import Tuner
@@ -62,10 +63,22 @@ class Pipeline:
         samples = np.ascontiguousarray(samples, np.complex64)
         for start in range(0, len(samples), SAMPLES_A_PASS):
             part, invalid = zero_invalid(samples[start : start + SAMPLES_A_PASS])
-            self._totals["invalid"] += invalid
-            self.position = self.received_to = self.position + len(part)
+            self._count(len(part), invalid)
             events += map(self._event_of, self.labeller.push(self._tuner.push(part)))
-        self._totals["classified"] += len(samples)
+        self._busy_s += time.perf_counter() - began
+        return events
+
+    def push_snapshots(self, snapshots: Sequence[Samples]) -> list[Event]:
+        """The events that a push and a flush for each would give, but much sooner."""
+        began, events = time.perf_counter(), self.flush()
+        cleaned = [zero_invalid(samples) for samples in snapshots]
+        tuned = [np.concatenate(list(self._tuner.run([samples]))) for samples, _ in cleaned]
+        for (samples, invalid), found in zip(
+            cleaned, self.labeller.label_apart(tuned), strict=True
+        ):
+            self._count(len(samples), invalid)
+            events += map(self._event_of, found)
+            self._origin = self.position
         self._busy_s += time.perf_counter() - began
         return events
 
@@ -117,6 +130,11 @@ class Pipeline:
         tuner = Tuner(model.card, self.stream.sample_rate, self.stream.frequency)
         self._labeller_for(model, tuner.rate)
 
+    def _count(self, count: int, invalid: int) -> None:
+        self._totals["classified"] += count
+        self._totals["invalid"] += invalid
+        self.position = self.received_to = self.position + count
+
     def _labeller_for(self, model: Model, rate: float) -> Labeller:
         card = model.card
         name = "window" if card.kind == "window" else card.architecture
@@ -156,7 +174,8 @@ class Pipeline:
 
     def _event(self, kind: str, start: int, count: int, **fields: Any) -> Event:
         fields |= {"source": self.stream.source, "time": self._time_of(start)}
-        return self._numbering.numbered(Event(kind, start, count, **fields))
+        fields |= self._numbering.next_for(topic_of(kind, fields.get("label", "")))
+        return Event(kind, start, count, **fields)
 
     def _time_of(self, position: int) -> float | None:
         if self.stream.start_time is None:

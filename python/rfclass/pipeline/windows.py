@@ -1,6 +1,7 @@
 """Label bursts by the votes of a window model."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +13,14 @@ from .bursts import Burst, Mark, Run
 from .engines import open_engine
 from .fifo import Fifo
 from .frontend import FrontEnd, Stretch
-from .labeller import Finding, Options, WindowSink
+from .labeller import Finding, Labeller, Options, WindowSink
 
 
-class WindowLabeller:
+class WindowLabeller(Labeller):
     """A window votes if its middle sample has carrier. Idle air is not run through the model."""
 
     def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
-        self._card = model.card
-        self.threshold = model.card.unknown_threshold
+        super().__init__(model)
         # If set, it gets the best class of every window in turn, idle or not.
         self.on_windows: WindowSink | None = None
         self.total_votes = np.zeros(len(model.card.labels), np.int64)
@@ -44,15 +44,34 @@ class WindowLabeller:
         self._restart()
         return findings
 
+    def label_apart(self, streams: Sequence[Samples]) -> list[list[Finding]]:
+        """Short streams go through the engine together, as each would leave most of it idle."""
+        stretches = [self._front_end.finish(samples) for samples in streams]
+        wanted = [
+            stretch.levelled if stretch.marks or self.on_windows else stretch.samples[:0]
+            for stretch in stretches
+        ]
+        findings = []
+        for stretch, classes in zip(stretches, self._engine.classify_apart(wanted), strict=True):
+            self._marks += stretch.marks
+            findings.append(self._tally(classes, 0, stretch, last=True))
+            self._restart()
+        return findings
+
     def _advance(self, stretch: Stretch, last: bool) -> list[Finding]:
         stretch.level_into(self._levelled.extend(len(stretch.samples)))
         self._marks += stretch.marks
         first = self._classified
-        whole = max((self._levelled.stop - self._card.window) // self._card.stride + 1, 0)
+        whole = self._engine.window_count(self._levelled.stop)
         self._classified = whole if last else whole - whole % self._engine.tile
         classes = self._classify(first, self._classified)
         self._levelled.drop_before(self._classified * self._card.stride)
+        return self._tally(classes, first, stretch, last)
 
+    def _tally(self, classes: Classes, first: int, stretch: Stretch, last: bool) -> list[Finding]:
+        """Count the windows from number `first` on, and decide each burst that has all of its."""
+        if self.on_windows and len(classes):
+            self.on_windows(classes)
         findings = []
         while self._marks:
             mark = self._marks[0]
@@ -76,8 +95,6 @@ class WindowLabeller:
         for low, high in self._wanted(first, stop):
             samples = self._levelled.view(low * stride, (high - 1) * stride + window)
             classes[low - first : high - first] = self._engine.classify(samples)
-        if self.on_windows and len(classes):
-            self.on_windows(classes)
         return classes
 
     def _wanted(self, first: int, stop: int) -> list[list[int]]:

@@ -22,6 +22,7 @@ HIGH_WATER = 2000  # events kept for a subscriber that has fallen behind; later 
 LINGER_MS = 1000
 JOIN_S = 0.25  # a subscriber that was started first tries to connect every 0.1 to 0.2 s
 MAX_FRAME_BYTES = 1 << 16
+MORE = int(zmq.SNDMORE)
 
 KeyFile = str | Path | None
 
@@ -65,7 +66,9 @@ class Publisher:
     def send(self, frames: Sequence[bytes]) -> None:
         if (early := self._joined_at - time.monotonic()) > 0:
             time.sleep(early)
-        self._socket.send_multipart(frames)
+        for frame in frames[:-1]:  # send_multipart takes three times as long
+            self._socket.send(frame, MORE)
+        self._socket.send(frames[-1])
 
     def close(self) -> None:
         if self._authenticator:

@@ -1,6 +1,7 @@
 """Let one model speak only of transmissions that another has found."""
 
 from collections import deque
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from .events import Event, Numbering
@@ -30,7 +31,7 @@ class Within:
         for event in events:
             wanted = not event.label or any(_begin_together(found, event) for found in self._found)
             (kept if wanted else self._held).append(event)
-        return [self._numbering.numbered(event) for event in kept]
+        return [replace(event, **self._numbering.next_for(event.topic)) for event in kept]
 
 
 def _begin_together(found: Event, event: Event) -> bool:

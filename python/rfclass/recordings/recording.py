@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +134,7 @@ class Recording:
     def segments(self) -> Iterator[Segment]:
         """Its unbroken stretches: it is cut at each gap, retune and snapshot."""
         if self.snapshot_length:
-            yield from self._snapshots(self.snapshot_length)
+            yield from self._snapshots()
         elif len(self.captures) == 1:
             yield Segment(self, 0, 0)
         else:
@@ -142,6 +143,17 @@ class Recording:
                 part = self.slice(capture.start, self.capture_stop(capture.start) - capture.start)
                 yield Segment(part, capture.start + capture.lost, capture.lost - lost)
                 lost = capture.lost
+
+    def snapshot_batches(self) -> Iterator[list[Samples]]:
+        """Its snapshots, many to a read. A slice may begin or end with part of one."""
+        length = self.snapshot_length
+        assert length
+        size = length * max(1, CHUNK_SIZE // length)
+        for aligned in range(-(self.first % length), self.sample_count or 0, size):
+            begin = max(aligned, 0)
+            batch = self.read(begin, aligned + size - begin)
+            edges = range(aligned - begin, len(batch), length)
+            yield [batch[max(edge, 0) : edge + length] for edge in edges]
 
     def capture_at(self, index: int) -> Capture:
         return self.captures[self._captures_by(index) - 1]
@@ -175,16 +187,12 @@ class Recording:
             raise RfclassError(f"{self.name}: a pipe can be read only in order; save it to a file")
         return int(max(0, min(count, self.sample_count - start)))
 
-    def _snapshots(self, length: int) -> Iterator[Segment]:
-        """Read many at a time, so that none costs a file open of its own."""
-        batch_size = length * max(1, CHUNK_SIZE // length)
-        for aligned in range(-(self.first % length), self.sample_count or 0, batch_size):
-            begin = max(aligned, 0)
-            batch = self.read(begin, aligned + batch_size - begin)
-            for edge in range(aligned - begin, len(batch), length):
-                samples = batch[max(edge, 0) : edge + length]
-                source = MemorySource(samples)
-                snapshot = Recording(
-                    source, self.name, self.sample_rate, len(samples), self.captures, self.details
-                )
-                yield Segment(snapshot, begin + max(edge, 0), 0)
+    def _snapshots(self) -> Iterator[Segment]:
+        start = 0
+        for samples in chain.from_iterable(self.snapshot_batches()):
+            source, count = MemorySource(samples), len(samples)
+            snapshot = Recording(
+                source, self.name, self.sample_rate, count, self.captures, self.details
+            )
+            yield Segment(snapshot, start, 0)
+            start += count

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 
 from ..models.card import UNKNOWN, Card
 from ..models.file import Model
+from ..pipeline.cores import in_processes
 from ..pipeline.events import Event
 from ..pipeline.invalid import warn_of_invalid
 from ..pipeline.labeller import Options
@@ -28,8 +31,14 @@ Report = dict[str, Any]
 def evaluate(model: Model, labelled: Sequence[Labelled], options: Options | None = None) -> Report:
     """The figures of docs/training.md. A label that the model lacks is a stranger's."""
     tally = _Tally(model.card)
-    for item in tracked(labelled, "Evaluating"):
-        events, votes = events_and_votes(model, item.recording, options)
+    options = options or Options()
+    # A window model's engine has threads of its own, and may be torch.
+    workers = 1 if model.card.kind == "window" else options.threads
+    run = partial(
+        events_and_votes, model, options=replace(options, threads=options.threads // workers)
+    )
+    outcomes = in_processes(run, [item.recording for item in labelled], workers)
+    for item, (events, votes) in zip(tracked(labelled, "Evaluating"), outcomes, strict=True):
         if events[-1].invalid:
             warn_of_invalid(item.recording.name)
         tally.add(item.label, [event for event in events if _concerns(event, item)], votes)

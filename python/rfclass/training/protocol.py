@@ -81,7 +81,7 @@ def shortfall(layouts: list[Layout], partitions: int) -> list[str]:
     used = f"{fewest} to {most}" if fewest < most else str(most)
     notes = [
         f"{len(short)} of {len(layouts)} recordings are too short for P = {partitions} in the "
-        f"middle third: P = {used} fit, spread over all of their carrier."
+        f"middle third, so all of their carrier was used, with P = {used}."
     ]
     if tiny := sum(layout.test < TEST_WINDOWS for layout in short):
         notes.append(f"{tiny} of them give only one partition, of fewer than 1,200 windows.")

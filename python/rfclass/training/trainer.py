@@ -11,9 +11,9 @@ from ..errors import RfclassError
 from ..models.card import Card
 from ..models.networks import build_network
 from ..models.paper import PaperNetwork
+from ..pipeline.engines.memory import keep_freed_memory
 from .batches import NO_WINDOW, Crops
 from .config import TrainConfig
-from .memory import keep_freed_memory
 from .recipe import recipe_for
 from .windows import Windows
 

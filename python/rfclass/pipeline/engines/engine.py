@@ -1,7 +1,7 @@
 """What every engine offers, and the part of it that follows from scoring loose windows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +12,7 @@ from ...models.file import Model
 
 BATCH_WINDOWS = 256
 BATCH_SAMPLES = 1 << 16  # caps a batch of long windows, whose activations would leave the cache
+FEW_WINDOWS = 32  # cheaper one by one than by shared convolution
 
 
 class Engine(ABC):
@@ -45,6 +46,18 @@ class Engine(ABC):
     def classify_windows(self, windows: Samples) -> Classes:
         """The best class of each row of [count, window]."""
         return _best(self._batch_scores(windows))
+
+    def classify_apart(self, streams: Sequence[Samples]) -> list[Classes]:
+        """`classify` for each stream. Where each has few windows, they share batches."""
+        counts = [self.window_count(len(samples)) for samples in streams]
+        if not 0 < max(counts, default=0) <= FEW_WINDOWS:
+            return [self.classify(samples) for samples in streams]
+        firsts = np.cumsum([0, *map(len, streams)])
+        starts = [
+            first + self.stride * np.arange(n) for first, n in zip(firsts, counts, strict=False)
+        ]
+        windows = sliding_window_view(np.concatenate(streams), self.window)[np.concatenate(starts)]
+        return np.split(self.classify_windows(windows), np.cumsum(counts)[:-1])
 
     @abstractmethod
     def score_windows(self, windows: Samples) -> Floats:

@@ -17,6 +17,7 @@ from ...models.networks import load_network
 from ...models.paper import PaperNetwork
 from ..labeller import Options
 from .engine import Engine, check_fit, last_line, planes
+from .memory import keep_freed_memory
 
 SHARED_TILE_SAMPLES = 4096
 SHARED_TILE_BYTES = 1 << 24  # caps what follows the shared layers, which grows with the tile
@@ -36,6 +37,7 @@ class TorchScriptEngine(Engine):
         self._threads, self._device = options.threads, usable_device(options.device)
         if self._device.type != "cpu":
             self.tile = self.batch = self.batch * GPU_BATCH_FACTOR
+        keep_freed_memory()
         self._network = self._load(model)
         check_fit(model, self.score_windows)
 

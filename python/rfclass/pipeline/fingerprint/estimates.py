@@ -45,7 +45,7 @@ def peak_near_zero(spectrum: np.ndarray, reach: float) -> float:
 def rise_time(envelope: np.ndarray, steady: np.ndarray, time: np.ndarray) -> float:
     """The time constant of the exponential that best takes `envelope` up to `steady`."""
     constants = np.geomspace(0.1, time[-1], RISE_STEPS)
-    curves = -np.expm1(-np.maximum(time, 0) / constants[:, None]) * steady
+    curves = (1 - np.exp(np.outer(-1 / constants, np.maximum(time, 0)).astype(np.float32))) * steady
     errors = ((curves - envelope) ** 2).sum(axis=1)
-    best = peak(-np.pad(errors, 1, "reflect")[1:])
+    best = peak(-np.append(errors, errors[-2]))
     return float(np.interp(best, np.arange(RISE_STEPS), constants))

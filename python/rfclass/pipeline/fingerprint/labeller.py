@@ -10,7 +10,7 @@ from ...models.file import Model
 from ...models.fingerprint import galleries_of, probabilities
 from ..cores import one_blas_thread
 from ..frontend import FrontEnd, Stretch
-from ..labeller import Finding, Options
+from ..labeller import Finding, Labeller, Options
 from .families import FAMILIES, retuning
 from .pieces import Cutter, Piece, Role
 
@@ -19,11 +19,10 @@ SURE_AT_A_GLANCE = 0.9
 SETTLED = 0.99
 
 
-class FingerprintLabeller:
+class FingerprintLabeller(Labeller):
     def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
-        self._card, self._rate = model.card, sample_rate
-        self.threshold = model.card.unknown_threshold
-        self.frequency: float | None = None  # the stream's centre; None: as in training
+        super().__init__(model)
+        self._rate = sample_rate
         self._galleries = galleries_of(model)
         numbers = {label: number for number, label in enumerate(model.card.labels)}
         self._rows = {

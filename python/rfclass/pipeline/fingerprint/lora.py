@@ -14,7 +14,7 @@ from ...arrays import Samples
 from ...models.fingerprint import Measurement
 from ...signals.lora import DELIMITER_CHIRPS
 from ...signals.waveform import phasor
-from ..dsp import in_rows, power_of
+from ..dsp import in_rows, padded, power_of
 from .estimates import rise_time
 from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, up_chirp
 
@@ -166,7 +166,7 @@ def _detrended_terms(
 
     shifts, middles = chirps.shifts[:, None], np.arange(BLOCK / 2, length, BLOCK)
     unbroken = (np.abs(middles - shifts) > BLOCK / 2 + GUARD) | (shifts == 0)
-    inside = np.pad(np.ones(length - 2 * GUARD, bool), GUARD)
+    inside = padded(np.ones(length - 2 * GUARD, bool), GUARD, GUARD)
     terms *= (np.repeat(unbroken, BLOCK, axis=1) & inside)[:, None]
     lines = (channel * inside).reshape(-1, BLOCK, 1) * np.vander(np.linspace(-1, 1, BLOCK), 2)
     basis = np.linalg.qr(lines)[0].astype(np.complex64)

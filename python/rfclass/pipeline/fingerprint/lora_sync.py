@@ -1,14 +1,14 @@
 """Find a LoRa preamble, and lock to it in time and frequency."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
 from ...signals.waveform import phasor
-from ..dsp import in_rows, mixed, power_of
+from ..dsp import in_rows, mixed, moving_sum, padded, power_of
 from .estimates import fast_length, isolated, peak
 
 BANDWIDTHS = (125e3, 250e3, 500e3)
@@ -20,6 +20,8 @@ MIN_PERIODICITY, MIN_CONCENTRATION = 0.3, 0.2
 CHIRPS_BEFORE = 4  # kept ahead of where the repeats were found
 MAX_CHIRPS, MAX_CHIPS, MIN_CHIRPS = 80, 1 << 15, 24
 PADDING = 4  # of a dechirped spectrum
+
+Shape = tuple[float, bool]  # of a chirp: its bandwidth, and whether it is inverted
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def lock(samples: Samples, sample_rate: float) -> Lock | None:
             chips = round(period * bandwidth)
             chirps = int(np.clip(MAX_CHIPS // chips, MIN_CHIRPS, MAX_CHIRPS))
             begin = start - CHIRPS_BEFORE * length
-            part = np.pad(samples[max(0, begin) : begin + chirps * length], (max(0, -begin), 0))
+            part = padded(samples[max(0, begin) : begin + chirps * length], max(0, -begin), 0)
             ratio = 2 * bandwidth / sample_rate
             chipped, centre = isolated(part, centre, ratio)
             origin = round(-begin * ratio)
@@ -80,8 +82,7 @@ def _first_repeats(samples: Samples, energy: np.ndarray, length: int) -> int | N
         return None
     rows = samples[: (blocks + 1) * length].reshape(-1, length)
     energies = energy[: rows.size].reshape(rows.shape).sum(axis=1)
-    window = np.ones(REPEATS)
-    likeness = np.abs(np.convolve((rows[1:] * rows[:-1].conj()).sum(axis=1), window, "valid"))
+    likeness = np.abs(moving_sum((rows[1:] * rows[:-1].conj()).sum(axis=1), REPEATS))
     peaks = np.lib.stride_tricks.sliding_window_view(energies, REPEATS + 1).max(axis=1)
     periodicity = likeness / (REPEATS * peaks + 1e-30)
     if periodicity.max() < MIN_PERIODICITY:
@@ -89,20 +90,25 @@ def _first_repeats(samples: Samples, energy: np.ndarray, length: int) -> int | N
     return int(np.argmax(periodicity > 0.85 * periodicity.max())) * length
 
 
-def _chirp_shape(samples: Samples, period: float, rate: float) -> tuple[float, bool] | None:
+def _chirp_shape(samples: Samples, period: float, rate: float) -> Shape | None:
     """The bandwidth and direction of the chirp that turns `samples` into a tone, if one does."""
-    time = np.arange(len(samples)) / (period * rate) % 1
-    concentrations = {}
-    for bandwidth in BANDWIDTHS:
-        chips = round(period * bandwidth)
-        if chips in CHIP_COUNTS and bandwidth <= rate:
-            chirp = phasor(chips / 2 * time * (time - 1))
-            for inverted, reference in ((False, chirp.conj()), (True, chirp)):
-                spectrum = power_of(scipy.fft.fft(samples * reference, fast_length(len(samples))))
-                strongest = np.partition(spectrum, -4)[-4:]  # a chirp's two parts, between bins
-                concentrations[bandwidth, inverted] = strongest.sum() / (spectrum.sum() + 1e-30)
-    best = max(concentrations, key=concentrations.__getitem__, default=None)
-    return best if best and concentrations[best] > MIN_CONCENTRATION else None
+    shapes, references = _references(len(samples), period, rate)
+    if not shapes:
+        return None
+    spectra = power_of(scipy.fft.fft(samples * references, fast_length(len(samples))))
+    strongest = np.partition(spectra, -4)[:, -4:]  # a chirp's two parts, between bins
+    concentrations = strongest.sum(axis=1) / (spectra.sum(axis=1) + 1e-30)
+    return shapes[concentrations.argmax()] if concentrations.max() > MIN_CONCENTRATION else None
+
+
+@lru_cache(maxsize=len(PERIODS))
+def _references(count: int, period: float, rate: float) -> tuple[list[Shape], Samples]:
+    """Each shape that a chirp of this period can have, and what undoes it."""
+    time = np.arange(count) / (period * rate) % 1
+    bandwidths = [b for b in BANDWIDTHS if round(period * b) in CHIP_COUNTS and b <= rate]
+    shapes = [(bandwidth, inverted) for bandwidth in bandwidths for inverted in (False, True)]
+    chips = [round(period * bandwidth) * (1 if inverted else -1) for bandwidth, inverted in shapes]
+    return shapes, phasor(np.outer(chips, time * (time - 1) / 2))
 
 
 def _mean_frequency(samples: Samples) -> float:
@@ -121,7 +127,7 @@ def _aligned(
     samples: Samples, chips: int, bandwidth: float, offset: float, inverted: bool, origin: int
 ) -> Lock | None:
     length, chirp = 2 * chips, up_chirp(chips)
-    samples = np.pad(samples.conj() if inverted else samples, (0, 2 * length))
+    samples = padded(samples.conj() if inverted else samples, 0, 2 * length)
     repeats = in_rows(samples, length)[CHIRPS_BEFORE : CHIRPS_BEFORE + REPEATS + 1]
     bins = np.angle(np.vdot(repeats[:-1], repeats[1:])) / (2 * np.pi)
     samples = mixed(samples, -bins / length)
@@ -131,7 +137,7 @@ def _aligned(
     skip = round(-2 * early) % length
     whole_bins, delimiter = _whole_bins(in_rows(samples[skip:], length), chirp)
     skip += 2 * whole_bins
-    samples = mixed(np.pad(samples, (max(0, -skip), 0))[max(0, skip) :], -whole_bins / length)
+    samples = mixed(padded(samples, max(0, -skip), 0)[max(0, skip) :], -whole_bins / length)
     offset += (-1 if inverted else 1) * (bins + whole_bins) * bandwidth / chips
     return Lock(samples, chips, bandwidth, offset, inverted, origin - skip, delimiter)
 

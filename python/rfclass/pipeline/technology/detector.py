@@ -1,11 +1,12 @@
 """Samples in, transmissions out: each with its box and its features, but as yet no label."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...arrays import Floats, Samples
-from ..cores import one_blas_thread
+from ..cores import Crew, one_blas_thread
 from ..dsp import clipped_share
 from .fine_spectrum import FineSpectrum
 from .grid import HANN_BINS, SLAB, Grid
@@ -15,6 +16,7 @@ from .tracker import Report, Tracker
 
 WARM_UP_FRAMES = 4 * SLAB  # heard before the floor is first estimated
 CLIPPED_SHARE = 0.05
+THREADED_RATE = 4e6  # a slower stream's slab is transformed before a second thread has woken
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,9 @@ class Detection:
 class Detector:
     """Works on whole slabs only, so how the stream is cut makes no difference."""
 
-    def __init__(self, sample_rate: float) -> None:
+    def __init__(self, sample_rate: float, threads: int = 1) -> None:
         self._grid = Grid(sample_rate)
+        self._crew = Crew(threads if sample_rate >= THREADED_RATE else 1)
         self._slab = np.empty((SLAB + 1) * self._grid.hop, np.complex64)
         self._restart()
 
@@ -81,8 +84,7 @@ class Detector:
             self._silence += SLAB * self._grid.hop
             return []
         if len(samples) >= self._grid.bins:
-            self._spectrogram.append(samples)
-            self._fine.take(samples)
+            self._crew.run([partial(self._fine.take, samples), *self._spectrogram.extend(samples)])
         if self._spectrogram.stop < (1 if final else WARM_UP_FRAMES):
             return []
         self._tracker = self._tracker or Tracker(self._spectrogram, self._fine)

@@ -5,7 +5,7 @@ import numpy.typing as npt
 import scipy.fft
 
 from ...arrays import Floats
-from ..dsp import in_rows, kurtosis, power_of
+from ..dsp import in_rows, kurtosis, padded, power_of
 from .baseband import Baseband
 from .chirps import FACTORS
 from .structure import Structure
@@ -26,7 +26,7 @@ def describe(structure: Structure, baseband: Baseband, width: float) -> Floats:
     """`baseband` is the transmission's first stretch, and `width` its bandwidth."""
     seconds = max(len(baseband.samples), 1) / baseband.rate
     samples = baseband.samples[:SHAPE_SAMPLES]
-    samples = np.pad(samples, (0, max(0, 4 * SPECTRUM_BANDS - len(samples))))
+    samples = padded(samples, 0, max(0, 4 * SPECTRUM_BANDS - len(samples)))
     samples = samples / (np.sqrt(power_of(samples).mean()) or np.float32(1))
     power, steps = power_of(samples), samples[1:] * samples[:-1].conj()
     swings = (steps * np.exp(-1j * np.angle(steps.mean()))).imag

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
-from ..dsp import mixed
+from ..dsp import mixed, padded
 from .baseband import Baseband
 from .preamble import FIT_BITS, SPB, Preamble, first_alternation, fit_preamble, waveform
 
@@ -114,7 +114,8 @@ class _Search:
         preamble = fit_preamble(channel.samples[start : start + self.fit_bits * SPB], self.bit_rate)
         if preamble.fit < self.least_fit:
             return None
-        samples = np.pad(channel.samples, WORD_BITS // 2 * SPB)[start + preamble.delay :]
+        reach = WORD_BITS // 2 * SPB
+        samples = padded(channel.samples, reach, reach)[start + preamble.delay :]
         words = sliding_window_view(mixed(samples, -preamble.offset), WORD_BITS * SPB)[::SPB].copy()
         span = WORD_BITS if preamble.index < WIDE_INDEX else WIDE_WORD_BITS
         matches = {each: np.abs(_words(*each, span) @ words.T) for each in _modulations(preamble)}

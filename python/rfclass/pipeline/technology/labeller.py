@@ -7,20 +7,21 @@ from ...errors import RfclassError
 from ...models.card import UNKNOWN
 from ...models.file import Model
 from ...models.technology import probabilities
-from ..labeller import Finding, Options
+from ..labeller import Finding, Labeller, Options
 from .detector import Detection, Detector
 from .features import VERSION
 from .track import Track
 
 
-class TechnologyLabeller:
+class TechnologyLabeller(Labeller):
     def __init__(self, model: Model, sample_rate: float, options: Options | None = None) -> None:
         if model.card.settings.get("features") != VERSION:
             raise RfclassError(
                 f"{model.card.name} was trained on the features of another release; train it again"
             )
-        self.threshold = model.card.unknown_threshold
-        self._model, self._detector = model, Detector(sample_rate)
+        super().__init__(model)
+        self._weights = model.weights
+        self._detector = Detector(sample_rate, options.threads if options else 1)
         self._known = np.array([label != UNKNOWN for label in model.card.labels])
         self._verdicts: dict[Track, tuple[str, float]] = {}  # of what has begun and not yet ended
 
@@ -48,8 +49,8 @@ class TechnologyLabeller:
 
     def _judge(self, found: Detection) -> tuple[str, float]:
         """The confidence is that of the best known label, even if the verdict is `unknown`."""
-        chances = probabilities(self._model.weights, found.features)
+        chances = probabilities(self._weights, found.features)
         best = int(np.argmax(chances * self._known))
         confidence = float(chances[best])
         accepted = confidence >= max(self.threshold, chances[~self._known].sum())
-        return self._model.card.labels[best] if accepted else UNKNOWN, confidence
+        return self._card.labels[best] if accepted else UNKNOWN, confidence

@@ -38,30 +38,32 @@ class Sower:
         found = []
         for rows, width in PATCHES:
             rows = min(rows, len(cells))
-            found.append(_seeds_in(in_rows(cells, rows).mean(1), slab.start, rows * ROW, width))
-        self._slab_sums.append((cells.sum(0), slab.frames))
-        for count in (each for each in LONG_SLABS if each <= len(self._slab_sums)):
-            sums, lengths = zip(*list(self._slab_sums)[-count:], strict=True)
-            frames = sum(lengths)
-            means = np.sum(sums, 0)[None] * (ROW / frames)
-            found += [
-                _seeds_in(means, slab.stop - frames, frames, width, LONG_SIGMAS)
-                for width in LONG_CELLS
-            ]
-        return np.concatenate(found, axis=1)
+            means, frames = in_rows(cells, rows).mean(1), rows * ROW
+            starts = slab.start + frames * np.arange(len(means))
+            found.append(_seeds_in(means, starts, starts + frames, width))
+        return np.concatenate([*found, *self._long_seeds(slab, cells)], axis=1)
+
+    def _long_seeds(self, slab: Box, cells: Floats) -> list[np.ndarray]:
+        self._slab_sums.appendleft((cells.sum(0), slab.frames))
+        last = [count - 1 for count in LONG_SLABS if count <= len(self._slab_sums)]
+        sums, frames = (np.cumsum(part, 0)[last] for part in zip(*self._slab_sums, strict=True))
+        means, stops = sums * (ROW / frames)[:, None], np.full(len(last), slab.stop)
+        return [_seeds_in(means, stops - frames, stops, width, LONG_SIGMAS) for width in LONG_CELLS]
 
 
 def _seeds_in(
-    cells: Floats, start: int, frames: int, width: int, sigmas: float = SIGMAS
+    cells: Floats, starts: np.ndarray, stops: np.ndarray, width: int, sigmas: float = SIGMAS
 ) -> np.ndarray:
+    """Each row of `cells` is the mean excess from one of `starts` to one of `stops`."""
     width = min(width, cells.shape[1])
     means = cells if width == 1 else moving_sum(cells, width) / width
-    bar = noise_peak(sigmas, LOOKS_A_POINT * frames * width * CELL_BINS) + FLOOR_ERROR
-    row, cell = np.nonzero(means > bar)
+    bars = noise_peak(sigmas, LOOKS_A_POINT * width * CELL_BINS * (stops - starts)) + FLOOR_ERROR
+    row, cell = np.divmod(np.flatnonzero(means > bars[:, None]), means.shape[1])
     if not len(row):
         return NO_SEEDS
-    first, low, excess = start + row * frames, cell * CELL_BINS, means[row, cell]
-    return np.stack([first, first + frames, low, low + width * CELL_BINS, excess, excess - bar])
+    low, excess = cell * CELL_BINS, means[row, cell]
+    high = low + width * CELL_BINS
+    return np.array([starts[row], stops[row], low, high, excess, excess - bars[row]])
 
 
 def box_of(seed: np.ndarray) -> Box:

@@ -1,11 +1,14 @@
 """The recent past of the stream as a short-time spectrum, from which any box can be cut."""
 
+from functools import partial
+
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
-from ..dsp import hann, power_of
+from ..cores import Task
+from ..dsp import hann
 from .baseband import Baseband
 from .grid import HISTORY, ROW, SLAB, Box, Grid
 
@@ -23,30 +26,35 @@ class Spectrogram:
         self._rows = np.empty((HISTORY // ROW, grid.bins), np.float32)
         # Alternating signs put 0 Hz in the middle bin.
         signs = np.tile([1, -1], grid.hop)
-        self._window = (hann(grid.bins) * signs / grid.hop).astype(np.complex64)
+        self._window = np.repeat(hann(grid.bins) * signs / grid.hop, 2).astype(np.float32)
 
     @property
     def start(self) -> int:
         return max(0, -(-self.stop // SLAB) * SLAB - HISTORY)
 
-    def append(self, samples: Samples) -> None:
-        """Add a slab. Only the stream's last may be short, and its last row is filled up."""
+    def extend(self, samples: Samples) -> list[Task]:
+        """Add a slab, which these tasks fill in, in any order or side by side.
+
+        Only the stream's last slab may be short, and its last row is filled up.
+        """
         frames = sliding_window_view(samples, self.grid.bins)[:: self.grid.hop]
         if len(frames) % ROW:
             frames = np.pad(frames, ((0, -len(frames) % ROW), (0, 0)), "symmetric")
         batch = max(1, POINTS_IN_CACHE // self.grid.bins // ROW) * ROW
-        for first in range(0, len(frames), batch):
-            self._transform(frames[first : first + batch])
+        start, self.stop = self.stop % HISTORY, self.stop + len(frames)
+        return [
+            partial(self._transform, frames[first : first + batch], start + first)
+            for first in range(0, len(frames), batch)
+        ]
 
-    def _transform(self, frames: Samples) -> None:
-        at = self.stop % HISTORY
+    def _transform(self, frames: Samples, at: int) -> None:
         points = self._points[at : at + len(frames)]
-        np.multiply(frames, self._window, out=points)
+        parts = points.view(np.float32)
+        np.multiply(frames.view(np.float32), self._window, out=parts)
         points[:] = scipy.fft.fft(points, overwrite_x=True)
-        power = power_of(points).reshape(-1, ROW, self.grid.bins)
-        mean = np.full(ROW, 1 / ROW, np.float32)
-        np.matmul(mean, power, out=self._rows[at // ROW : (at + len(frames)) // ROW])
-        self.stop += len(frames)
+        by_row = parts.reshape(-1, ROW, parts.shape[1])
+        energy = np.einsum("rfp,rfp->rp", by_row, by_row)
+        self._rows[at // ROW :][: len(energy)] = (energy[:, ::2] + energy[:, 1::2]) / ROW
 
     def points(self, box: Box) -> Samples:
         return from_ring(self._points[:, box.low : box.high], box.start, box.stop)

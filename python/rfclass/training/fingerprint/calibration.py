@@ -15,8 +15,8 @@ from ...pipeline.fingerprint.families import FAMILIES
 from ...signals.waveform import Rng
 from ..labelled import evenly
 from ..metrics import stranger_roc
-from .examples import Example
-from .spreads import Devices, fit_gallery
+from .examples import Devices, Example
+from .spreads import fit_gallery
 
 SHARPNESSES = np.geomspace(0.4, 1.0, 10)
 # Few devices make few strangers, which is too little evidence for a strict threshold. The low

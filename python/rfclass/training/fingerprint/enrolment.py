@@ -15,9 +15,9 @@ from ...recordings import Labelled, find_labelled
 from ...text import printable
 from ..labelled import by_label
 from ..outputs import check_writable
-from .examples import Example
-from .fitting import drift_of, measure_device, model_of
-from .spreads import Devices, fit_gallery, place_devices
+from .examples import Devices, measure_devices
+from .fitting import drift_of, model_of
+from .spreads import fit_gallery, place_devices
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,8 @@ def enrolled(model: Model, labelled: Sequence[Labelled], remove: Sequence[str] =
     galleries = {
         name: own.without([*remove, *devices]) for name, own in galleries_of(model).items()
     }
-    for name, own in _measured(model, devices).items():
+    for name, own in measure_devices(devices, card).items():
+        _announce(own, card.labels)
         if name in galleries and galleries[name].labels:
             _warn_of_twins(own, galleries[name])
             galleries[name] = galleries[name].joined(place_devices(own, galleries[name]))
@@ -86,15 +87,8 @@ def _warn_of_twins(devices: Devices, gallery: Gallery) -> None:
             log.warning("%r looks just like %r; if they are one radio, remove one", label, twin)
 
 
-def _measured(
-    model: Model, devices: dict[str, list[Labelled]]
-) -> dict[str, dict[str, list[Example]]]:
-    families: dict[str, dict[str, list[Example]]] = {}
-    rng = np.random.default_rng(0)
-    for label, items in devices.items():
-        name, examples = measure_device(items, model.card, rng)
-        families.setdefault(name, {})[label] = examples
-        verb = "Replaced" if label in model.card.labels else "Added"
+def _announce(devices: Devices, known: Sequence[str]) -> None:
+    for label, examples in devices.items():
+        verb = "Replaced" if label in known else "Added"
         advice = "; about ten would be safer" if len(examples) < FEW_PACKETS else ""
         log.info("%s %s, from %d packets%s", verb, printable(label), len(examples), advice)
-    return families

@@ -1,43 +1,31 @@
-"""Read one device's packets, and measure each as it is and as another day might bring it."""
+"""Measure each device's packets, as they are and as another day might bring them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 
 from ...arrays import Samples
-from ...errors import RfclassError, blaming
+from ...errors import RfclassError
 from ...models.card import Card
 from ...models.fingerprint import Measurement
-from ...pipeline.bursts import Burst
+from ...pipeline.cores import in_processes
 from ...pipeline.dsp import power_of
-from ...pipeline.fingerprint.families import FAMILIES, GENERIC, retuning
-from ...pipeline.fingerprint.pieces import Cutter
-from ...pipeline.frontend import scan
-from ...pipeline.invalid import valid_chunks
-from ...pipeline.tuner import Tuner
-from ...recordings import Labelled, Recording
+from ...pipeline.fingerprint.families import FAMILIES
+from ...recordings import Labelled
 from ...signals.channel import multipath_taps
 from ...signals.waveform import Rng, filtered, white_noise
 from ...snr import SNR_BANDWIDTH
 from ..labelled import evenly
+from ..progress import tracked
+from .packets import Packet, family_of, read_packets
 
-MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
 MAX_VARIED, MAX_COPIES, COPIES_IN_ALL = 16, 4, 256
-SCRAP = 0.2  # of the typical piece's length; less is interference or a cut-off end
-FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
 ECHO_DB = (-9.0, -2.0)
 MIN_ECHO_SAMPLES, MAX_ECHO_SECONDS = 4, 10e-6
 CHANNEL_DRAWS, MAX_FADE = 8, 0.5
 EXTRA_NOISE, EXTRA_NOISE_SHARE = 2.0, (1e-3, 0.3)  # of the noise that is there; of all power
-
-
-@dataclass(frozen=True)
-class Packet:
-    samples: Samples
-    burst: Burst
-    retuned_by: float  # its recording's centre frequency, less the model's
 
 
 @dataclass(frozen=True)
@@ -49,52 +37,39 @@ class Example:
     noisier: tuple[Measurement, ...] = ()
 
 
+Devices = dict[str, list[Example]]  # by label
 Change = Callable[[Packet, float, Rng], Samples]
 
 
-def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES) -> list[Packet]:
-    """Up to about `limit` packets, or pieces of long ones, shared among the recordings."""
-    recordings = [item.recording for item in evenly(items, min(4 * limit, MAX_RECORDINGS))]
-    packets: list[Packet] = []
-    for recording in recordings:
-        budget = MAX_SAMPLES // len(recordings)
-        for packet in islice(_packets(recording, card), max(4, limit // len(recordings))):
-            packets.append(packet)
-            if (budget := budget - len(packet.samples)) < 0:
-                break
-    if not packets:
+def measure_devices(
+    devices: dict[str, list[Labelled]], card: Card, seed: int = 0, workers: int = 1
+) -> dict[str, Devices]:
+    """Each device's packets, under the family of signals that measures them."""
+    rngs = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(len(devices)))
+    jobs = list(zip(devices.values(), rngs, strict=True))
+    measured = in_processes(partial(_measure_device, card), jobs, workers)
+    families: dict[str, Devices] = {}
+    for label, (name, examples) in zip(
+        devices, tracked(measured, "Measuring packets", len(jobs)), strict=True
+    ):
+        families.setdefault(name, {})[label] = examples
+    return families
+
+
+def _measure_device(card: Card, job: tuple[Sequence[Labelled], Rng]) -> tuple[str, list[Example]]:
+    assert card.sample_rate
+    items, rng = job
+    packets = read_packets(items, card)
+    name = family_of(packets, card.sample_rate)
+    if not (examples := _measure_packets(packets, name, card, rng)):
         raise RfclassError(
-            f"{recordings[0].name}: no transmission found for {items[0].label!r}; "
-            "record it again with the transmitter nearer, or remove that label"
+            f"{items[0].recording.name}: the transmissions of {items[0].label!r} are too short "
+            "to measure; record at a higher rate, or use --arch cvnn"
         )
-    lengths = np.array([len(packet.samples) for packet in packets], float)
-    shortest = SCRAP * (lengths @ lengths) / lengths.sum()
-    return evenly([packet for packet in packets if len(packet.samples) >= shortest], limit)
+    return name, examples
 
 
-def _packets(recording: Recording, card: Card) -> Iterator[Packet]:
-    for segment in recording.segments():
-        with blaming(recording.name):
-            tuner = Tuner(card, recording.sample_rate, segment.recording.frequency)
-        cutter = Cutter(tuner.rate, card.conditioning.max_pause_s, card.settings["span"])
-        chunks = tuner.run(valid_chunks(segment.recording))
-        for stretch in scan(chunks, tuner.rate, card.conditioning):
-            for piece in cutter.cut(stretch):
-                if len(piece.samples):
-                    yield Packet(piece.samples, piece.burst, retuning(card, tuner.centre))
-
-
-def family_of(packets: Sequence[Packet], sample_rate: float) -> str:
-    """The most particular family that can measure most of the packets."""
-    probes = evenly(packets, FAMILY_PROBES)
-    for name, family in FAMILIES.items():
-        fits = (bool(family.measure(probe.samples, sample_rate)) for probe in probes)
-        if name != GENERIC and sum(fits) >= FAMILY_SHARE * len(probes):
-            return name
-    return GENERIC
-
-
-def measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) -> list[Example]:
+def _measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) -> list[Example]:
     family, rate = FAMILIES[name], card.sample_rate
     assert rate
 

@@ -1,24 +1,20 @@
 """Fit a fingerprint model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...errors import RfclassError
 from ...models.card import Card
 from ...models.file import Model
 from ...models.fingerprint import Gallery, tensors_of
 from ...pipeline.fingerprint.families import FAMILIES
 from ...recordings import Labelled, natural_key
-from ...signals.waveform import Rng
 from ..conditioning import notes_on
 from ..config import TrainConfig
 from ..labelled import by_label
-from ..progress import tracked
 from .calibration import Calibration, calibrate
-from .examples import Example, family_of, measure_packets, read_packets
+from .examples import measure_devices
 from .spreads import fit_gallery
 from .survey import surveyed_card
 
@@ -39,14 +35,10 @@ UNCALIBRATED = "There were too few packets to calibrate confidence; record ten o
 def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn.Module"]:
     from .network import Distances
 
-    rng = np.random.default_rng(config.seed)
     card = surveyed_card(labelled)
-    families: dict[str, dict[str, list[Example]]] = {}
-    for label, items in tracked(by_label(labelled).items(), "Measuring packets"):
-        name, examples = measure_device(items, card, rng)
-        families.setdefault(name, {})[label] = examples
+    families = measure_devices(by_label(labelled), card, config.seed, config.threads)
     drift = drift_of(card)
-    calibration = calibrate(dict(families), drift, rng)
+    calibration = calibrate(families, drift, np.random.default_rng(config.seed))
     galleries = {name: fit_gallery(own, FAMILIES[name], drift) for name, own in families.items()}
     card = replace(
         card,
@@ -68,19 +60,6 @@ def _notes(card: Card, calibration: Calibration) -> list[str]:
 
 def drift_of(card: Card) -> float:
     return max(MIN_DRIFT_HZ, DRIFT_SHARE * (card.centre_frequency or 0))
-
-
-def measure_device(items: Sequence[Labelled], card: Card, rng: Rng) -> tuple[str, list[Example]]:
-    """The family of a device's signal, and its packets as that family measures them."""
-    assert card.sample_rate
-    packets = read_packets(items, card)
-    name = family_of(packets, card.sample_rate)
-    if not (examples := measure_packets(packets, name, card, rng)):
-        raise RfclassError(
-            f"{items[0].recording.name}: the transmissions of {items[0].label!r} are too short "
-            "to measure; record at a higher rate, or use --arch cvnn"
-        )
-    return name, examples
 
 
 def model_of(card: Card, galleries: dict[str, Gallery]) -> Model:

@@ -1,7 +1,7 @@
 """From measured packets to a gallery: where each device lies, and how each feature scatters."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,9 +9,7 @@ import numpy as np
 
 from ...models.fingerprint import DEGREES_OF_FREEDOM, Gallery
 from ...pipeline.fingerprint.families import Family
-from .examples import Example
-
-Devices = Mapping[str, Sequence[Example]]
+from .examples import Devices, Example
 
 MAD_TO_DEVIATION = 1.4826
 OUTLIER = 6.0  # deviations; such a value is another sender's, or a failed measurement

@@ -15,7 +15,7 @@ from ...recordings import Labelled
 from ..carrier import model_rate
 from ..conditioning import choose_conditioning
 from ..labelled import by_label, evenly
-from .examples import Packet, family_of, read_packets
+from .packets import Packet, family_of, read_packets
 
 MIN_SPAN, MAX_SPAN = 1 << 11, 1 << 22  # samples in a piece
 USUAL_SECONDS, MIN_USUAL_SPAN = 0.1, 1 << 15
