@@ -8,6 +8,7 @@ dependencies:
   - gnuradio-soapy
   - gnuradio-grc
   - gnuradio-qtgui
+  - qwt=6.3.0=*_0  # later builds are for Qt 6, and make every QT GUI sink abort
   - pytorch-cpu
   - numpy
   - scipy

@@ -21,6 +21,8 @@ from gnuradio.rfclass.training.evaluation import evaluate
 from gnuradio.rfclass.training.fingerprint import enrolled, fit
 from gnuradio.rfclass.training.train import train
 
+from .window_models import down_20_db
+
 SEED = 2027  # no design choice was made on it
 UNITS, STRANGERS = range(25), range(25, 30)
 LATER_DAYS, PACKETS_A_LATER_DAY = range(1, 5), 3
@@ -75,7 +77,7 @@ def simulated(standard: str, architecture: str) -> None:
 
 def real(folder: Path, architecture: str) -> None:
     model, later = trained(folder / "train", architecture), find_labelled(folder / "test")
-    quieter = [replace(item, recording=scaled(item.recording, 0.1)) for item in later]
+    quieter = [down_20_db(item) for item in later]
     rows = {
         "test files": right(model, later, "recording"),
         "test files, 20 dB down": right(model, quieter, "recording"),
@@ -88,11 +90,6 @@ def real(folder: Path, architecture: str) -> None:
             roc = evaluate(without, [item for item in later if item.label == label])["strangers"]
             rows[f"{label} left out: unknown"] = f"{roc['flagged']} of {roc['count']} transmissions"
     show(f"real {folder.name}, {architecture}", rows)
-
-
-def scaled(recording: Recording, gain: float) -> Recording:
-    samples = recording.read(0, recording.sample_count) * gain
-    return Recording.from_array(samples, recording.sample_rate, recording.frequency)
 
 
 def show(title: str, rows: dict[str, str]) -> None:

@@ -20,7 +20,9 @@ from gnuradio.rfclass.training.train import train
 def down_20_db(item: Labelled) -> Labelled:
     whole = item.recording
     samples = whole.read(0, whole.sample_count) / 10
-    return replace(item, recording=Recording.from_array(samples, whole.sample_rate))
+    return replace(
+        item, recording=Recording.from_array(samples, whole.sample_rate, whole.frequency)
+    )
 
 
 def main() -> None:

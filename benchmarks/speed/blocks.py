@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pmt
 import zmq
-from gnuradio import blocks, gr, rfclass, zeromq
+from gnuradio import blocks, gr, pdu, rfclass, zeromq
 from gnuradio.rfclass.blocks.messages import to_pmt
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.wire import JOIN_S, Publisher
@@ -94,8 +94,8 @@ def _zmq() -> Iterator[Row]:
 
 def _relayed(sink: gr.basic_block, into: str, source: gr.basic_block, out_of: str) -> float:
     flowgraph, store = gr.top_block(), blocks.message_debug()
-    idle = blocks.message_strobe(to_pmt(Event("status", 0, 0, final=True)), 10**7)
-    flowgraph.msg_connect(idle, "strobe", sink, into)  # a block with no connection never runs
+    idle = pdu.pdu_remove(pmt.PMT_NIL)
+    flowgraph.msg_connect(idle, "pdus", sink, into)  # a block with no connection never runs
     flowgraph.msg_connect(source, out_of, store, "store")
     flowgraph.start()
     time.sleep(2 * JOIN_S)

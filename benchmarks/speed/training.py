@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from gnuradio.rfclass.arrays import planes
 from gnuradio.rfclass.models.card import Card
 from gnuradio.rfclass.models.networks import build_network
 from gnuradio.rfclass.pipeline.engines.memory import keep_freed_memory
@@ -64,7 +65,7 @@ def one_split() -> tuple[Card, tuple[Windows, ...], tuple[Windows, ...]]:
 
 def plain_loop(card: Card, classes: tuple[Windows, ...]) -> torch.nn.Module:
     slices = np.concatenate([c.samples[c.starts[:, None] + np.arange(c.length)] for c in classes])
-    inputs = torch.from_numpy(np.stack((slices.real, slices.imag), 1))
+    inputs = torch.from_numpy(planes(slices))
     targets = torch.arange(len(classes)).repeat_interleave(len(classes[0]))
     torch.manual_seed(0)
     recipe = recipe_for("cvnn", len(classes), TrainConfig())

@@ -4,7 +4,19 @@ Everything loads on first use: the commands start at once, and only blocks need 
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import classify as classify
+    from .api import stream as stream
+    from .api import train as train
+    from .errors import RfclassError as RfclassError
+    from .models.file import Model as Model
+    from .models.file import load_model as load_model
+    from .pipeline.events import Event as Event
+    from .recordings import Recording as Recording
+    from .recordings import open_recording as open_recording
+    from .training.fingerprint import enroll as enroll
 
 _HOMES = {
     "classifier": "blocks.classifier_block:Classifier",
@@ -18,9 +30,10 @@ _HOMES = {
     "classify": "api:classify",
     "stream": "api:stream",
     "train": "api:train",
-    "enroll": "api:enroll",
+    "enroll": "training.fingerprint:enroll",
     "load_model": "models.file:load_model",
     "open_recording": "recordings:open_recording",
+    "Recording": "recordings:Recording",
     "Model": "models.file:Model",
     "Event": "pipeline.events:Event",
     "RfclassError": "errors:RfclassError",

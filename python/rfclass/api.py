@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .errors import RfclassError
-from .models.file import Model, ModelSource, load_model
+from .models.file import ModelSource, load_model
 from .pipeline.events import Event
 from .pipeline.labeller import Options
 from .pipeline.offline import classify_recording
@@ -65,15 +65,6 @@ def train(directory: str | Path, output: str | Path, **settings: Any) -> dict[st
     from .training.train import train
 
     return train(Path(directory), Path(output), TrainConfig(**settings))
-
-
-def enroll(
-    directory: str | Path | None, model: str | Path, output: str | Path, **options: Any
-) -> Model:
-    """Add the devices in a folder a label to a fingerprint model, or drop those in `remove`."""
-    from .training.fingerprint import enroll
-
-    return enroll(Path(directory) if directory else None, Path(model), Path(output), **options)
 
 
 def _complex(samples: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from support.bursts import BURST, RATE, TONES, stream_of
 def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     widgets = pytest.importorskip("PyQt5.QtWidgets")
+    qtgui = pytest.importorskip("gnuradio.qtgui")
     application = widgets.QApplication.instance() or widgets.QApplication([])
     samples, starts = stream_of(list(TONES))
     source, flowgraph = blocks.vector_source_c(samples), gr.top_block()
@@ -15,6 +16,7 @@ def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monk
     display = rfclass.label_display(RATE, 433e6, seconds=1)
     flowgraph.connect(source, classifier)
     flowgraph.connect(source, display)
+    flowgraph.connect(source, qtgui.waterfall_sink_c(512, 0, 0, RATE, "", 1, None))  # shares our Qt
     flowgraph.msg_connect(classifier, "events", display, "events")
     flowgraph.run()
     display.widget.refresh()

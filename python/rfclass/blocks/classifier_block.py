@@ -1,15 +1,14 @@
 """The Classifier block: the whole pipeline, on the fast path."""
 
-import socket
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..models.file import ModelSource, load_model
 from ..pipeline.labeller import Options
-from ..pipeline.pipeline import Pipeline, Stream
+from ..pipeline.pipeline import Pipeline
 from ..pipeline.within import Within
-from .labelling import LabellingBridge, stream_rate
+from .labelling import LabellingBridge, stream_of
 from .ports import Port
 from .stream_reader import StreamReader
 
@@ -40,14 +39,10 @@ class Classifier(LabellingBridge):
         stride: int | None = None,
     ) -> None:
         loaded = load_model(model, labels=labels, window=window, stride=stride)
-        rate = stream_rate(loaded, sample_rate)
+        stream = stream_of(loaded, sample_rate, frequency, source)
         classes = [Port(np.int16)] if windows else []
-        pipeline = Pipeline(
-            loaded,
-            Stream(rate, frequency, source or socket.gethostname()),
-            Options(engine, threads, device),
-            on_windows=classes[0].add if windows else None,
-        )
-        reader = StreamReader(rate, frequency, live)
+        on_windows = classes[0].add if windows else None
+        pipeline = Pipeline(loaded, stream, Options(engine, threads, device), on_windows)
+        reader = StreamReader(stream.sample_rate, frequency, live)
         super().__init__("rfclass_classifier", pipeline, reader, np.complex64, threshold, classes)
         self.within = Within(within) if within else None

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import socket
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from ..errors import RfclassError
 from ..models.file import Model, ModelSource, load_model
 from ..pipeline.clock import SILENCE_S
 from ..pipeline.events import Event
-from ..pipeline.pipeline import SKIPPED, Pipeline
+from ..pipeline.pipeline import SKIPPED, Pipeline, Stream
 from ..pipeline.saver import Saver
 from ..pipeline.within import Within
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
@@ -136,7 +137,9 @@ class LabellingBridge(Bridge):
                 listener(event)
 
 
-def stream_rate(model: Model, sample_rate: float | None) -> float:
+def stream_of(
+    model: Model, sample_rate: float | None, frequency: float | None, source: str
+) -> Stream:
     if (rate := model.card.sample_rate if sample_rate is None else sample_rate) is None:
         raise RfclassError("the sample rate is not known; give the block its sample_rate")
-    return float(rate)
+    return Stream(float(rate), frequency, source or socket.gethostname())

@@ -20,11 +20,7 @@ log = logging.getLogger(__name__)
 HEARTBEAT_S = 0.1
 RESTART_AFTER_S = 0.8
 REOPEN_AFTER_S = 3.0
-NOTEWORTHY = {
-    "sample_rate": 1e-3,
-    "frequency": 10.0,
-    "gain": 1.0,
-}  # differences from what was asked
+NOTEWORTHY = {"sample_rate": 1e-3, "frequency": 10.0, "gain": 1.0}  # off from what was asked
 
 
 class RadioSource(gr.hier_block2):
@@ -43,7 +39,6 @@ class RadioSource(gr.hier_block2):
         args: str,
         frequency: float,
         sample_rate: float,
-        *,
         gain: float | None = None,
         antenna: str = "",
         clock_source: str = "",

@@ -1,6 +1,5 @@
 """The TorchScript Classifier block."""
 
-import socket
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,9 +8,9 @@ import numpy as np
 from ..errors import RfclassError
 from ..models.file import Model, ModelSource, load_model
 from ..pipeline.labeller import Options
-from ..pipeline.pipeline import Pipeline, Stream
+from ..pipeline.pipeline import Pipeline
 from .backlog import Change, Piece
-from .labelling import LabellingBridge, stream_rate
+from .labelling import LabellingBridge, stream_of
 from .vector_reader import VectorReader
 
 
@@ -41,11 +40,8 @@ class TorchScriptClassifier(LabellingBridge):
         loaded = load_model(model, labels=labels, window=window)
         self._window = loaded.card.window
         self._stride = stride or self._window
-        pipeline = Pipeline(
-            self.fitted(loaded),
-            Stream(stream_rate(loaded, sample_rate), frequency, source or socket.gethostname()),
-            Options(engine, threads, device),
-        )
+        stream = stream_of(loaded, sample_rate, frequency, source)
+        pipeline = Pipeline(self.fitted(loaded), stream, Options(engine, threads, device))
         reader = VectorReader(self._window, self._stride, live)
         vector = np.dtype((np.complex64, (self._window,)))
         super().__init__("rfclass_torchscript_classifier", pipeline, reader, vector, threshold)

@@ -15,7 +15,7 @@ def classify(
     rate: shared.Rate = None,
     freq: shared.Frequency = None,
     format: shared.Format = None,
-    channel: Annotated[int | None, typer.Option(min=0, help="Of a file with several.")] = None,
+    channel: shared.Channel = None,
     json: shared.Json = False,
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Add the labels to each file's SigMF metadata.")

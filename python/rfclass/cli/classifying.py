@@ -2,27 +2,23 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import RfclassError
 from ..models.file import Model
 from ..pipeline import event_text
-from ..pipeline.batch import Job, growing_npy
-from ..pipeline.cores import in_processes
+from ..pipeline.batch import Outcome, classify_each
 from ..pipeline.events import Event
 from ..pipeline.labeller import Options
 from ..pipeline.offline import classify_recording
+from ..pipeline.summary import Summary
+from ..pipeline.windows_file import growing_npy
 from ..recordings import Annotation, Recording, add_annotations, check_annotatable, open_recording
 from ..text import printable
 
 log = logging.getLogger(__name__)
-
-WORTH_SPREADING = 1 << 22  # samples in all; fewer are done before the workers have started
-MOST_A_JOB = 1 << 31  # samples; a job's events are held until it ends
-
-Outcome = Iterable[Event] | RfclassError
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ def classify_files(
     scheduler: str | None,
 ) -> bool:
     """A file that is refused gets its line, and the others go on. True if none was."""
-    recordings, done, summary = [], 0, event_text.Summary()
+    recordings, done, summary = [], 0, Summary()
     for file in files:
         try:
             recording = open_recording(file, **known)
@@ -51,7 +47,11 @@ def classify_files(
             recordings.append(recording)
         except (RfclassError, OSError) as error:
             log.error("rfclass: %s", printable(str(error)))
-    outcomes = _outcomes(recordings, model, options, outputs, scheduler)
+    outcomes: Iterator[Outcome]
+    if outputs.windows:
+        outcomes = (_saving_windows(outputs.windows, model, each, options) for each in recordings)
+    else:
+        outcomes = classify_each(model, recordings, options, scheduler)
     for recording, outcome in zip(recordings, outcomes, strict=True):
         try:
             if isinstance(outcome, RfclassError):
@@ -67,27 +67,6 @@ def classify_files(
     return done == len(files)
 
 
-def _outcomes(
-    recordings: list[Recording],
-    model: Model,
-    options: Options,
-    outputs: Outputs,
-    scheduler: str | None,
-) -> Iterator[Outcome]:
-    sizes = [recording.sample_count or 0 for recording in recordings]
-    single = replace(options, threads=1)
-    jobs = [Job(number, model, recording, single) for number, recording in enumerate(recordings)]
-    workers = min(options.threads, len(jobs)) if options.device == "cpu" else 1
-    if outputs.windows:
-        yield from (_saving_windows(outputs.windows, model, r, options) for r in recordings)
-    elif scheduler:
-        yield from _on_cluster(scheduler, jobs)
-    elif workers > 1 and sum(sizes) > WORTH_SPREADING and max(sizes) < MOST_A_JOB:
-        yield from (outcome for _, outcome in in_processes(Job.run, jobs, workers))
-    else:
-        yield from (classify_recording(model, recording, options) for recording in recordings)
-
-
 def _saving_windows(
     path: Path, model: Model, recording: Recording, options: Options
 ) -> Iterator[Event]:
@@ -95,29 +74,14 @@ def _saving_windows(
         yield from classify_recording(model, recording, options, stream.write)
 
 
-def _on_cluster(scheduler: str, jobs: list[Job]) -> Iterator[Outcome]:
-    from ..training.cluster import completed, dask_client
-
-    finished, turn = {}, 0
-    with dask_client(scheduler) as client:
-        for number, outcome in completed(client, Job.run, jobs):
-            finished[number] = outcome
-            while turn in finished:
-                yield finished.pop(turn)
-                turn += 1
-
-
 def _deliver(
-    recording: Recording, events: Iterable[Event], outputs: Outputs, summary: event_text.Summary
+    recording: Recording, events: Iterable[Event], outputs: Outputs, summary: Summary
 ) -> None:
     kept = []
     for event in events:
         summary.add(event, recording.sample_rate)
-        if (
-            text := event.to_json()
-            if outputs.json
-            else event_text.line(event, recording.sample_rate)
-        ):
+        text = event.to_json() if outputs.json else event_text.line(event, recording.sample_rate)
+        if text:
             print(text, flush=recording.sample_count is None)
         if event.type == "transmission" and (outputs.plot or outputs.annotate):
             kept.append(event)

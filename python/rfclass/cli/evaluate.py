@@ -1,8 +1,7 @@
 """`rfclass evaluate`"""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -49,6 +48,7 @@ def evaluate(
     from ..recordings import find_labelled
     from ..training.evaluation import evaluate_directory
     from ..training.holdout import members
+    from .reporting import check_report_folder, show_report
 
     loaded = chosen_model(model, threshold, labels, window, stride)
     labelled = find_labelled(directory, rate=rate, frequency=frequency, format=sample_format)
@@ -57,23 +57,3 @@ def evaluate(
     check_report_folder(output)
     options = Options(threads=thread_count(threads), device=device)
     show_report(evaluate_directory(loaded, directory, labelled, options), output, as_json)
-
-
-def check_report_folder(folder: Path | None) -> None:
-    from ..errors import RfclassError
-    from ..training.outputs import PAGE, STUDY_SETTINGS, check_writable
-
-    if folder:
-        if (folder / STUDY_SETTINGS).exists():
-            raise RfclassError(f"{folder}: it holds a study's results; choose another folder")
-        check_writable(folder / PAGE)
-
-
-def show_report(report: dict[str, Any], folder: Path | None, as_json: bool) -> None:
-    from ..training.reports.text import as_text
-
-    print(json.dumps(report) if as_json else as_text(report))
-    if folder:
-        from ..training.reports.evaluation import write_evaluation
-
-        write_evaluation(report, folder)

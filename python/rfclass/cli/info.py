@@ -14,9 +14,7 @@ def info(
     rate: shared.Rate = None,
     freq: shared.Frequency = None,
     format: shared.Format = None,
-    channel: Annotated[
-        int | None, typer.Option(min=0, help="Channel of a multi-channel recording.")
-    ] = None,
+    channel: shared.Channel = None,
     json: shared.Json = False,
 ) -> None:
     """Show what is understood of a recording, a labelled set or a model, and from where."""

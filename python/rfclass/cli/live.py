@@ -7,6 +7,7 @@ import typer
 
 from . import options as shared
 from . import radio_options as radio
+from .radio_run import require_gnuradio, run_until_done
 
 
 def live(
@@ -16,7 +17,7 @@ def live(
     gain: radio.Gain = None,
     antenna: radio.Antenna = "",
     clock_source: radio.ClockSource = "",
-    lo_offset: radio.LoOffset = None,
+    lo_offset: radio.LoOffset = 0.0,
     model: shared.ModelPath = None,
     seconds: radio.Seconds = None,
     json: shared.Json = False,
@@ -44,7 +45,7 @@ def live(
     stride: shared.Stride = None,
 ) -> None:
     """Label what a radio hears, until Ctrl-C."""
-    radio.require_gnuradio()
+    require_gnuradio()
     from gnuradio import gr
 
     from ..blocks.classifier_block import Classifier
@@ -56,15 +57,7 @@ def live(
     loaded = shared.chosen_model(model, threshold, labels, window, stride)
     saver = Saver(save, save_label or [], int(quota * 1e6)) if save else None
     sink = LabelZmqSink(zmq, key=key, clients=clients) if zmq else None
-    source = RadioSource(
-        args,
-        freq,
-        rate,
-        gain=gain,
-        antenna=antenna,
-        clock_source=clock_source,
-        lo_offset=lo_offset or 0.0,
-    )
+    source = RadioSource(args, freq, rate, gain, antenna, clock_source, lo_offset)
     classifier = Classifier(
         loaded,
         source.sample_rate,
@@ -82,4 +75,4 @@ def live(
         flowgraph.msg_connect(classifier, "events", sink, "events")
     with LiveView(source.sample_rate, json) as view:
         classifier.listeners.append(view.add)
-        radio.run_until_done(flowgraph, classifier, seconds, view.refresh)
+        run_until_done(flowgraph, classifier, seconds, view.refresh)

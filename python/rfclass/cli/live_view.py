@@ -12,6 +12,7 @@ from rich.text import Text
 
 from ..pipeline import event_text
 from ..pipeline.events import Event
+from ..pipeline.summary import Summary
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class LiveView:
         self._rate, self._json = rate, json
         self._waiting: queue.Queue[Event] = queue.Queue(MOST_WAITING)
         self._recent: deque[Event] = deque(maxlen=RECENT)
-        self._summary, self._status, self._unshown = event_text.Summary(), "Waiting for samples", 0
+        self._summary, self._status, self._unshown = Summary(), "Waiting for samples", 0
         self._table = Live(auto_refresh=False) if sys.stdout.isatty() and not json else None
 
     def __enter__(self) -> "LiveView":
@@ -65,7 +66,7 @@ class LiveView:
 
     def _tables(self) -> Group:
         recent = Table(*event_text.HEADINGS, box=None)
-        totals = Table(*event_text.Summary.HEADINGS, box=None)
+        totals = Table(*Summary.HEADINGS, box=None)
         for event in self._recent:
             when, *rest = event_text.columns(event, self._rate)
             recent.add_row(when.partition("T")[2], *map(Text, rest))

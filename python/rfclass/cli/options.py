@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import math
 import os
 import sys
 from pathlib import Path
@@ -8,19 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..errors import RfclassError
+
 if TYPE_CHECKING:
     from ..models.file import Model
 
-SI_PREFIXES = {"k": "e3", "K": "e3", "M": "e6", "G": "e9"}
-
 
 def hertz(text: str) -> float:
-    """Read 868100000, 868.1e6 or 868.1M."""
-    text = str(text)
-    value = float(text[:-1] + SI_PREFIXES[text[-1]] if text[-1:] in SI_PREFIXES else text)
-    if not math.isfinite(value):
-        raise ValueError(text)
-    return value
+    """Read 868100000, 868.1e6, 868.1M or 868.1MHz."""
+    from ..recordings.quantities import quantity
+
+    try:
+        return quantity(text, "it")
+    except RfclassError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def positive_hertz(text: str) -> float:
@@ -50,6 +50,7 @@ Format = Annotated[
     str | None,
     typer.Option("--format", help="Sample type of raw files: cf32, cs16, cs8, cu8 and others."),
 ]
+Channel = Annotated[int | None, typer.Option(min=0, help="Of a recording that has several.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, max=1024, help="CPU threads. Default: all cores.")

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch, Rectangle
 from ..errors import RfclassError
 from ..files import replacing
 from ..models.card import UNKNOWN
+from ..pipeline.dsp import hann, padded, power_of
 from ..pipeline.events import Event
 from ..pipeline.invalid import zero_invalid
 from ..recordings import Recording, natural_key
@@ -70,12 +71,12 @@ def _spectrogram(recording: Recording) -> np.ndarray:
     bins = int(np.clip(2 ** round(np.log2(max(count, 1)) / 2), MIN_BINS, BINS))
     columns = int(np.clip(2 * count // bins, 1, COLUMNS))
     spectra = int(np.clip(count // columns // bins, 1, MAX_SPECTRA))
-    window = np.hanning(bins) / bins
+    window = hann(bins) / bins
     powers = np.empty((columns, bins))
     for column, start in enumerate(np.linspace(0, max(count - spectra * bins, 0), columns)):
         samples = recording.read(int(start), spectra * bins)
-        samples = zero_invalid(np.pad(samples, (0, spectra * bins - len(samples))))[0]
-        powers[column] = (np.abs(scipy.fft.fft(samples.reshape(-1, bins) * window)) ** 2).mean(0)
+        samples = zero_invalid(padded(samples, 0, spectra * bins - len(samples)))[0]
+        powers[column] = power_of(scipy.fft.fft(samples.reshape(-1, bins) * window)).mean(0)
     return 10 * np.log10(scipy.fft.fftshift(powers, 1) + np.finfo(float).tiny)
 
 

@@ -10,6 +10,7 @@ import typer
 
 from ..text import file_name, printable
 from . import radio_options as radio
+from .radio_run import require_gnuradio, run_until_done
 
 if TYPE_CHECKING:
     from ..blocks.recorder_block import Meter
@@ -31,11 +32,11 @@ def record(
     gain: radio.Gain = None,
     antenna: radio.Antenna = "",
     clock_source: radio.ClockSource = "",
-    lo_offset: radio.LoOffset = None,
+    lo_offset: radio.LoOffset = 0.0,
     format: Annotated[str, typer.Option(help="cf32, or cs16 for half the size.")] = "cf32",
 ) -> None:
     """Record a radio to DIR/LABEL/, as SigMF that `train` reads."""
-    radio.require_gnuradio()
+    require_gnuradio()
     from gnuradio import gr
     from rich.console import Console
     from rich.live import Live
@@ -44,15 +45,7 @@ def record(
     from ..blocks.recorder_block import Recorder
     from ..recordings import SigmfWriter
 
-    source = RadioSource(
-        args,
-        freq,
-        rate,
-        gain=gain,
-        antenna=antenna,
-        clock_source=clock_source,
-        lo_offset=lo_offset or 0.0,
-    )
+    source = RadioSource(args, freq, rate, gain, antenna, clock_source, lo_offset)
     stem = output / file_name(label) / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S_%fZ}"
     hardware = f"{args}, gain {source.gain:g} dB"
     with (
@@ -72,7 +65,7 @@ def record(
 
         flowgraph = gr.top_block("rfclass record")
         flowgraph.connect(source, recorder)
-        radio.run_until_done(flowgraph, recorder, None, refresh)
+        run_until_done(flowgraph, recorder, None, refresh)
 
     recorder.take_meter()
     log.info("Recorded %d samples; %d were lost", writer.sample_count, recorder.lost)

@@ -79,7 +79,7 @@ def train(
         transmissions=transmissions,
     )
     from ..training.train import train as train_model
-    from .evaluate import check_report_folder, show_report
+    from .reporting import check_report_folder, show_report
 
     check_report_folder(report)
     show_report(train_model(directory, output, config), report, as_json)

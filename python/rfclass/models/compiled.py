@@ -3,11 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from .file import Tensors
+from .file import COMPILED_VERSION, Tensors
 from .layer import Layer
 from .paper import PaperNetwork
-
-COMPILED_VERSION = 1
 
 
 @torch.no_grad()

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 SHIPPED_MODEL = Path(__file__).with_name("subghz.pt")
 CARD, WEIGHTS, COMPILED = "card.json", "weights.safetensors", "compiled.safetensors"
+COMPILED_VERSION = 1  # of the folded form; a file with another is folded anew from its weights
 MAX_MEMBER_BYTES = {CARD: 1 << 26, WEIGHTS: 1 << 31, COMPILED: 1 << 31}
 
 Tensors = dict[str, np.ndarray]

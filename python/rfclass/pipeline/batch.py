@@ -1,49 +1,42 @@
-"""Classify recordings one to a job, so that many can be spread over cores or a cluster."""
+"""Classify many recordings: in turn, or spread over cores or a cluster."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from ..errors import RfclassError
-from ..files import replacing
 from ..models.file import Model
 from ..recordings import Recording
+from .cluster import completed, dask_client, in_order
+from .cores import in_processes
 from .events import Event
 from .labeller import Options
 from .offline import classify_recording
 
+WORTH_SPREADING = 1 << 22  # samples in all; fewer are done before the workers have started
+MOST_A_JOB = 1 << 31  # samples; a job's events are held until it ends
 
-@dataclass(frozen=True)
-class Job:
-    number: int
-    model: Model
-    recording: Recording
-    options: Options
-
-    def run(self) -> tuple[int, list[Event] | RfclassError]:
-        """A recording that fails does not cost the others their results."""
-        try:
-            return self.number, list(classify_recording(self.model, self.recording, self.options))
-        except (RfclassError, OSError) as error:
-            return self.number, RfclassError(str(error))
+Outcome = Iterable[Event] | RfclassError  # a recording that fails costs the others nothing
 
 
-@contextmanager
-def growing_npy(path: Path) -> Iterator[BinaryIO]:
-    """A stream of int16 bytes that ends up as a .npy array, however long it grows."""
+def classify_each(
+    model: Model, recordings: Sequence[Recording], options: Options, scheduler: str | None
+) -> Iterator[Outcome]:
+    """In their order."""
+    job = partial(_classify_whole, model, replace(options, threads=1))
+    sizes = [recording.sample_count or 0 for recording in recordings]
+    workers = min(options.threads, len(recordings)) if options.device == "cpu" else 1
+    if scheduler:
+        with dask_client(scheduler) as client:
+            yield from in_order(completed(client, job, recordings))
+    elif workers > 1 and sum(sizes) > WORTH_SPREADING and max(sizes) < MOST_A_JOB:
+        yield from in_processes(job, recordings, workers)
+    else:
+        yield from (classify_recording(model, recording, options) for recording in recordings)
 
-    def write_header(count: int) -> None:
-        header = {"descr": np.dtype(np.int16).str, "fortran_order": False, "shape": (count,)}
-        np.lib.format.write_array_header_1_0(stream, header)  # padded: any count fits
 
-    with replacing(path) as scratch, scratch.open("wb") as stream:
-        write_header(0)
-        start = stream.tell()
-        yield stream
-        count = (stream.tell() - start) // np.dtype(np.int16).itemsize
-        stream.seek(0)
-        write_header(count)
+def _classify_whole(model: Model, options: Options, recording: Recording) -> Outcome:
+    try:
+        return list(classify_recording(model, recording, options))
+    except (RfclassError, OSError) as error:
+        return RfclassError(str(error))

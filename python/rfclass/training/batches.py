@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..arrays import planes
 from .windows import Indices, Windows
 
 NO_WINDOW = -1
@@ -58,5 +59,4 @@ class Crops:
         crops = self._samples.take(starts[:, None] + self._sample_offsets, mode="wrap")
         crops *= np.exp(2j * np.pi * turns).astype(np.complex64)[:, None]
         targets = self._targets[starts[:, None] + self._window_offsets]
-        iq = np.stack((crops.real, crops.imag), 1)
-        return torch.from_numpy(iq), torch.from_numpy(targets).long()
+        return torch.from_numpy(planes(crops)), torch.from_numpy(targets).long()

@@ -21,6 +21,7 @@ from .metrics import Confusion, against_chance, stranger_roc
 from .progress import tracked
 
 SCHEMA = 1
+UNITS = ("window", "transmission", "recording")  # a report has figures `by_` each
 NO_LABEL = (UNKNOWN, "not detected")  # the confusion matrices' last columns
 # Transmissions in one recording may err together, so chance is tested on recordings if enough.
 ENOUGH_RECORDINGS = 10

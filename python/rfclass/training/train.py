@@ -12,7 +12,7 @@ from ..pipeline.engines.pytorch import torch_threads, usable_device
 from ..pipeline.labeller import Options
 from ..recordings import Labelled
 from .config import TrainConfig
-from .evaluation import Report, evaluate
+from .evaluation import UNITS, Report, evaluate
 from .holdout import HELD_OUT_SHARE, hold_out
 from .labelled import find_training_set
 from .outputs import check_writable
@@ -20,7 +20,6 @@ from .outputs import check_writable
 log = logging.getLogger(__name__)
 
 EWINE_HELD_OUT_SHARE = 0.3
-UNITS = ("by_window", "by_transmission", "by_recording")
 
 
 def train(directory: str | Path, output: str | Path, config: TrainConfig | None = None) -> Report:
@@ -63,5 +62,6 @@ def _check_not_a_recording(output: Path, labelled: list[Labelled]) -> None:
 
 def _for_the_card(report: Report) -> Report:
     kept = ("accuracy", "accuracy_by", "chance", "protocol_accuracy", "held_out", "verdict")
-    accuracies = {f"accuracy_{unit}": report[unit]["accuracy"] for unit in UNITS if report[unit]}
+    names = [f"by_{unit}" for unit in UNITS if report[f"by_{unit}"]]
+    accuracies = {f"accuracy_{name}": report[name]["accuracy"] for name in names}
     return {name: report[name] for name in (*kept, "config")} | accuracies

@@ -76,11 +76,6 @@ class Engine(ABC):
             yield self.score_windows(windows[first : first + self.batch])
 
 
-def planes(samples: Samples) -> Floats:
-    """Complex [..., time] as the networks take it: float32 [..., 2, time]."""
-    return np.stack((samples.real, samples.imag), -2).astype(np.float32, copy=False)
-
-
 def check_fit(model: Model, score_windows: Callable[[Samples], Floats]) -> None:
     """Refuse a model from elsewhere that doesn't take the card's window or give its classes."""
     card, trial_batch = model.card, 2

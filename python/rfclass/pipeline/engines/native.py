@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Classes, Floats, Samples
 from ...errors import RfclassError
-from ...models.file import Model, Tensors
+from ...models.file import COMPILED_VERSION, Model, Tensors
 from ...models.variants import EWINE, WINDOW_ARCHITECTURES
 from ..kernels import native
 from ..labeller import Options
@@ -16,7 +16,6 @@ from .engine import Engine
 
 SIMD_VARIABLE = "RFCLASS_SIMD"
 MAX_WINDOW = 4096  # working memory grows with the window in every lane
-COMPILED_VERSION = 1
 
 
 def instruction_sets() -> list[str]:

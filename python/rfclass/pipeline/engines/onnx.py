@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...arrays import Floats, Samples
+from ...arrays import Floats, Samples, planes
 from ...errors import RfclassError
 from ...models.file import Model
 from ...models.onnx_file import onnx_extra
 from ..labeller import Options
-from .engine import Engine, check_fit, last_line, planes
+from .engine import Engine, check_fit, last_line
 
 FATAL_ONLY = 4  # the runtime would print each error that it also raises
 

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...arrays import Floats, Samples
+from ...arrays import Floats, Samples, planes
 from ...errors import RfclassError
 from ...models.file import Model
 from ...models.networks import load_network
 from ...models.paper import PaperNetwork
 from ..labeller import Options
-from .engine import Engine, check_fit, last_line, planes
+from .engine import Engine, check_fit, last_line
 from .memory import keep_freed_memory
 
 SHARED_TILE_SAMPLES = 4096

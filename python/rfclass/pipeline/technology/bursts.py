@@ -9,7 +9,7 @@ from .dechirp import Chirps
 from .grid import Box
 from .growth import grow
 from .residual import Residual
-from .seeds import EXCESS, NO_SEEDS, START, Sower, box_of, explained, touching
+from .seeds import EXCESS, NO_SEEDS, START, Sower, box_of, explained, power_in, touching
 from .track import Track
 from .verdict import examine
 
@@ -48,8 +48,10 @@ class BurstFinder:
         for _ in range(self._most):
             if not seeds.size:
                 break
-            seed = box_of(seeds[:, np.argmax(seeds[EXCESS])])
-            verdict = examine(air, grow(air, seed), final)
+            strongest = seeds[:, np.argmax(seeds[EXCESS])]
+            seed, power = box_of(strongest), power_in(strongest, air.floor)
+            around = replace(air, claims=[claim for claim in air.claims if claim.hides(power)])
+            verdict = examine(around, grow(around, seed), final)
             taken = self._explained(seeds, verdict.claim) | touching(seeds, seed)
             if verdict.track:
                 tracks.append(verdict.track)
@@ -70,4 +72,6 @@ class BurstFinder:
         return seeds
 
     def _explained(self, seeds: np.ndarray, claim: Claim) -> np.ndarray:
-        return explained(seeds, claim, claim.skirt(self._air.grid) * self._air.floor.weight)
+        floor = self._air.floor
+        near = explained(seeds, claim, claim.skirt(self._air.grid) * floor.weight)
+        return near & claim.hides(power_in(seeds, floor)) if claim.ghost else near

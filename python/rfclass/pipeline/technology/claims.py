@@ -14,6 +14,7 @@ GUARD_FRAMES, GUARD_BINS = 2, 2
 # sidelobes of keying.
 MIN_SKIRT_HZ, SKIRT_SHARE = 400.0, 1 / 150
 NOISE_SKIRT = 1e-6  # in every bin of the band, against the transmission's whole power
+CLEAR_OF_GHOST = 16.0
 
 
 @dataclass(eq=False)
@@ -24,6 +25,7 @@ class Claim:
     high: int
     power: float  # summed over bins
     firm: bool = False  # else it may yet prove to be a piece of something larger
+    ghost: bool = False  # a by-product of another transmission
 
     @property
     def guarded(self) -> Box:
@@ -42,6 +44,10 @@ class Claim:
             and self.low - GUARD_BINS < box.high
             and self.high + GUARD_BINS > box.low
         )
+
+    def hides(self, power: np.ndarray) -> np.ndarray:
+        """Whether a signal of this power can't be told from it. A far stronger one is no ghost."""
+        return power < (CLEAR_OF_GHOST * self.power if self.ghost else np.inf)
 
     def skirt(self, grid: Grid) -> Floats:
         """The most power that it is expected to spill into each bin."""

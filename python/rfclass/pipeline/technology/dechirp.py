@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Floats, Samples
-from ..dsp import in_rows, moving_sum, power_of
+from ..dsp import in_rows, moving_sum, padded, power_of
 from .baseband import Baseband
 from .grid import BIN_HZ, Box
 from .growth import surroundings
@@ -145,7 +145,9 @@ def _place_channel(air: Residual, box: Box, width: int) -> tuple[int, float]:
     loudness = np.arcsinh(spectrum / max(1.0, SKIRT_LEVEL * float(spectrum.max())))
     blind = air.blind(replace(box, low=first, high=first + len(spectrum)))
     if blind.any() and not blind.all():
-        loudness[blind] = np.interp(np.flatnonzero(blind), np.flatnonzero(~blind), loudness[~blind])
+        seen = padded(loudness, 1, 1)  # or blind bins at an end would draw the channel to them
+        known = np.flatnonzero(~padded(blind, 1, 1))
+        loudness[blind] = np.interp(np.flatnonzero(blind) + 1, known, seen[known])
     sums = moving_sum(loudness, width)
     peak = int(np.argmax(sums))
     level_top = np.flatnonzero(sums >= sums[peak] - LEVEL_TOP * abs(sums[peak]))

@@ -12,6 +12,7 @@ WEAKER, HARMONIC_WEAKER, IMAGE_WEAKER, FAR_WEAKER = 4.0, 8.0, 125.0, 1000.0
 ROUNDING_WEAKER = 1e4  # coarse samples copy a line to any odd multiple of its frequency
 MIN_SLACK_FRAMES, SLACK_FRAMES = 2, 12
 TAIL_FRAMES = SLAB // 2  # a receiver rings for a while after a strong signal
+ONSET_FRAMES = 80  # a Sigfox symbol
 CENTRE_ERROR_HZ = 8e3
 MIN_OVERLOAD_DB, LIKELY_OVERLOAD_DB = 15.0, 32.0  # SNRs from which a signal is blamed for overload
 SHARED_BAND = 0.2
@@ -19,7 +20,8 @@ SHARED_BAND = 0.2
 
 def is_ghost(track: Track, others: Sequence[Track], grid: Grid) -> bool:
     """By what is known so far. A track that outlasts its supposed cause stops being one."""
-    if any(_is_part(track, other, grid) or _is_wrapped(track, other, grid) for other in others):
+    relations = _is_part, _is_wrapped, _is_onset, _is_mirrored_line
+    if any(relation(track, other, grid) for relation in relations for other in others):
         return True
     causes = [each for each in others if _outweighs(each, track, WEAKER) and _during(track, each)]
     if track.structure.sure:
@@ -59,7 +61,7 @@ def dismiss_images(tracks: Sequence[Track], grid: Grid) -> None:
         for cause in tracks:
             begun = cause.claim.start - _slack(cause) <= track.claim.start < cause.claim.stop
             if begun and cause.claim.stop < track.stop and _is_image(track, cause, grid):
-                track.reported = True
+                track.reported = track.claim.ghost = True
                 if not track.structure.reversals:  # a line hides nothing, and may go on
                     track.stop = cause.stop
                     track.end()
@@ -96,6 +98,21 @@ def _is_wrapped(track: Track, other: Track, grid: Grid) -> bool:
     one, two = track.claim.guarded, other.claim.guarded
     meet = (one.low <= 0 and two.high >= grid.bins) or (two.low <= 0 and one.high >= grid.bins)
     return meet and _outweighs(other, track, 1) and _together(track, other)
+
+
+def _is_onset(track: Track, other: Track, grid: Grid) -> bool:
+    """A slow rise, as of Sigfox, is at first too faint to count as part of what follows."""
+    begins = other.claim.start
+    leads = begins - ONSET_FRAMES <= track.claim.start < begins
+    meets = abs(track.stop - begins) <= SLACK_FRAMES and _beside(track, other, grid)
+    return leads and meets and not track.structure.sure and _outweighs(other, track, WEAKER)
+
+
+def _is_mirrored_line(track: Track, other: Track, grid: Grid) -> bool:
+    """Its start is too faint to place, but no other line would lie just there just then."""
+    lines = bool(track.structure.reversals and other.structure.reversals)
+    meanwhile = other.claim.start < track.stop and track.claim.start < other.claim.stop
+    return lines and meanwhile and _is_image(track, other, grid)
 
 
 def _is_copy(track: Track, cause: Track, grid: Grid) -> bool:

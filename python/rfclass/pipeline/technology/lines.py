@@ -39,12 +39,18 @@ class LineFinder:
         self._ends = [end for end in self._ends if end[1] > self._air.spectrogram.start]
         tracks = []
         for frequency in self._fine.new_lines(final):
-            free = all(abs(frequency - other) > SAME_LINE_HZ for other in self._tuning.values())
-            if free and (track := self._test(frequency)):
+            track = None if self._is_known(frequency) else self._test(frequency)
+            # A peak beside a line can lead back to it.
+            if track and not self._is_known(track.centre, track.start):
                 self._tuning[track] = track.centre
                 self._follow(track, final)
                 tracks.append(track)
         return tracks
+
+    def _is_known(self, frequency: float, frame: int = OPEN) -> bool:
+        """Whether a track lies there, which is open or ended after `frame`."""
+        known = [*self._tuning.values(), *(at for at, stop in self._ends if stop > frame)]
+        return any(abs(frequency - other) < SAME_LINE_HZ for other in known)
 
     def _test(self, frequency: float) -> Track | None:
         ends = [stop for at, stop in self._ends if abs(at - frequency) < SAME_LINE_HZ]

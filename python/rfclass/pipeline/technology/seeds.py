@@ -70,6 +70,11 @@ def box_of(seed: np.ndarray) -> Box:
     return Box(*map(int, seed[:EXCESS]))
 
 
+def power_in(seeds: np.ndarray, floor: Floor) -> np.ndarray:
+    """Summed over bins, as a claim's is."""
+    return seeds[EXCESS] * (seeds[HIGH] - seeds[LOW]) * floor.noise[seeds[LOW].astype(int)]
+
+
 def touching(seeds: np.ndarray, box: Box) -> np.ndarray:
     during = (seeds[START] < box.stop) & (seeds[STOP] > box.start)
     return during & (seeds[LOW] < box.high) & (seeds[HIGH] > box.low)

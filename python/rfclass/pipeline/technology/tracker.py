@@ -97,7 +97,8 @@ class Tracker:
         if track.reported or (not track.announced and not final and self._must_wait(track)):
             return
         if not track.announced:
-            if is_ghost(track, self._tracks, self._air.grid):
+            track.claim.ghost = is_ghost(track, self._tracks, self._air.grid)
+            if track.claim.ghost:
                 track.reported = track.ended
                 return
             track.announced = track.claim.firm = True

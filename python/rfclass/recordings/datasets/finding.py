@@ -11,14 +11,12 @@ from ..facts import Facts
 from ..opening import open_all, user_path
 from ..recording import Recording
 from . import manifest
-from .duplicates import without_duplicates
+from .duplicates import MAX_NAMED, without_duplicates
 from .folders import Tree, open_tree
 from .labelled import Labelled, natural_key
 from .labelling import TreeLabeller
 
 log = logging.getLogger(__name__)
-
-MAX_NAMED = 5  # warnings of one kind
 
 
 @dataclass

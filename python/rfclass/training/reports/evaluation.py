@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...text import plot_text
-from ..evaluation import NO_LABEL, Report
+from ..evaluation import NO_LABEL, UNITS, Report
 from ..outputs import PAGE, RESULTS
 from .page import Section, write_csv, write_page
-from .text import UNITS, accuracy_table, confusion_shares, details, summary
+from .text import accuracy_table, confusion_shares, details, summary
 
 MOST_NAMED = 40  # labels on an axis
 LONGEST_NAME = 24

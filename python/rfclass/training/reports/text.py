@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...text import printable
-from ..evaluation import NO_LABEL, Report
+from ..evaluation import NO_LABEL, UNITS, Report
 
-UNITS = ("window", "transmission", "recording")
 WIDEST_MATRIX = 32  # labels; past that, each row shows only its commonest mistake
 
 Table = list[list[str]]  # the first row is the heading

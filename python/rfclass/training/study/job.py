@@ -43,8 +43,8 @@ class Job:
         return "-".join(str(part) for part in parts if part)
 
 
-def run_job(job: Job) -> tuple[str, dict[str, float]]:
-    """The job's name, and its accuracy on each of its test sets."""
+def run_job(job: Job) -> dict[str, float]:
+    """The job's accuracy on each of its test sets."""
     usable_device(job.config.device)
     torch.set_num_threads(1)  # more threads would round differently from worker to worker
     # All cells of the grid share a split's seed, and so its batches.
@@ -62,7 +62,7 @@ def run_job(job: Job) -> tuple[str, dict[str, float]]:
     accuracies = {job.procedure: window_accuracy(network, test)}
     if job.procedure == PROTOCOL:
         accuracies[UNSEEN] = window_accuracy(network, job.split.unseen)
-    return job.name, accuracies
+    return accuracies
 
 
 def _divide(job: Job, partition: Windows, random: np.random.Generator) -> tuple[Windows, Windows]:

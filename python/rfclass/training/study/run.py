@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...models.variants import Variant
+from ...pipeline.cluster import completed, dask_client
 from ...pipeline.engines.pytorch import usable_device
-from ..cluster import completed, dask_client
 from ..labelled import evenly, find_training_set
 from ..outputs import PAGE, check_writable
 from ..progress import tracked
@@ -54,8 +54,8 @@ def _run_the_rest(jobs: list[Job], store: Store, config: StudyConfig) -> None:
     if left:
         with dask_client(config.scheduler, min(config.workers, len(left))) as client:
             results = completed(client, run_job, left)
-            for name, accuracies in tracked(results, "Training", len(left)):
-                store[name] = accuracies
+            for number, accuracies in tracked(results, "Training", len(left)):
+                store[left[number].name] = accuracies
 
 
 def _settings(data: StudyData, config: StudyConfig) -> dict[str, object]:

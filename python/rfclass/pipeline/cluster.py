@@ -27,7 +27,7 @@ def dask_client(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
     try:
         from distributed import Client, LocalCluster
     except ImportError as error:
-        raise RfclassError("Dask is not installed; pip install 'gr-rfclass[study]'") from error
+        raise RfclassError("Dask is not installed; run `pip install distributed`") from error
 
     logging.getLogger("distributed").setLevel(logging.ERROR)
     with ExitStack() as stack:
@@ -56,24 +56,26 @@ def dask_client(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
 
 def completed(
     client: "Client", function: Callable[[Job], Result], jobs: Iterable[Job]
-) -> Iterator[Result]:
-    """The result of each job, as they finish.
+) -> Iterator[tuple[int, Result]]:
+    """The number and result of each job, as they finish.
 
     A job travels with its data, so the scheduler can give it to another worker if one dies.
     """
     from distributed import KilledWorker, as_completed
 
-    waiting, running = iter(jobs), as_completed(loop=client.loop)
+    waiting, running = enumerate(jobs), as_completed(loop=client.loop)
+    numbers = {}
 
     def top_up() -> None:
         room = JOBS_A_THREAD * max(sum(client.nthreads().values()), 1) - running.count()
-        for job in islice(waiting, max(room, 0)):
-            running.add(client.submit(function, job, pure=False))
+        for number, job in islice(waiting, max(room, 0)):
+            running.add(future := client.submit(function, job, pure=False))
+            numbers[future.key] = number
 
     try:
         top_up()
         for future in running:
-            yield future.result()
+            yield numbers.pop(future.key), future.result()
             top_up()
     except ImportError as error:
         raise RfclassError(f"a worker lacks {error.name}; install gr-rfclass on each") from error
@@ -81,3 +83,12 @@ def completed(
         raise RfclassError("one job keeps killing workers; see their logs and memory") from error
     except (CancelledError, OSError) as error:
         raise RfclassError(f"the cluster failed ({error}); mend it and run this again") from error
+
+
+def in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    early, turn = {}, 0
+    for number, result in numbered:
+        early[number] = result
+        while turn in early:
+            yield early.pop(turn)
+            turn += 1
