@@ -1,6 +1,6 @@
 """The figures of docs/technology.md: the shipped model, through `rfclass.classify`.
 
-    python -m benchmarks.accuracy.technology [clear] [crowded] [foreign] [idle]
+    python -m benchmarks.accuracy.technology [clear] [crowded] [joined] [strong] [foreign] [idle]
     python -m benchmarks.accuracy.technology curve [--ewine MODEL] [--plot OUT.png]
     python -m benchmarks.accuracy.technology real --folder FOLDER
 
@@ -21,12 +21,12 @@ from gnuradio.rfclass.recordings import find_labelled
 from gnuradio.rfclass.signals import FOREIGN, TECHNOLOGIES, Receiver, Scene, random_scene
 from matplotlib.figure import Figure
 
-from .technology_scenes import Score, busy_scene
+from .technology_scenes import Score, busy_scene, joined_late
 
 SEED = 2027  # training draws from another
 RATE, SECONDS, MESSAGES = 1e6, 3.0, 10
 CURVE_SNRS_DB = [-24, -20, -16, -12, -8, -4, 0, 5, 10, 20]
-SIMULATED = ("clear", "crowded", "foreign", "idle")
+SIMULATED = ("clear", "crowded", "joined", "strong", "foreign", "idle")
 
 
 def score(scenes: Iterable[Scene]) -> Score:
@@ -51,6 +51,15 @@ def clear(_: argparse.Namespace) -> None:
 def crowded(_: argparse.Namespace) -> None:
     busy = (busy_scene((SEED, number), 4e6, 2.5, 4) for number in range(20))
     print("4 MS/s, four at once:", score(busy))
+
+
+def joined(_: argparse.Namespace) -> None:
+    busy = (joined_late(busy_scene((SEED, number), RATE, 1.6, 2), 0.1) for number in range(60))
+    print("1 MS/s, two on the air from the first sample:", score(busy))
+
+
+def strong(_: argparse.Namespace) -> None:
+    print("1 MS/s, 25 to 50 dB:", score(scenes(40, (25, 50))))
 
 
 def foreign(_: argparse.Namespace) -> None:
@@ -119,7 +128,9 @@ def plot(by_class: dict, by_model: dict, path: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (clear, crowded, foreign, idle, curve, real)}
+    parts = {
+        part.__name__: part for part in (clear, crowded, joined, strong, foreign, idle, curve, real)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from gnuradio.rfclass.models.card import UNKNOWN
@@ -87,3 +87,14 @@ def busy_scene(
             )
             start = box.stop + pause
     return air.received(Receiver.random(rng))
+
+
+def joined_late(scene: Scene, seconds: float) -> Scene:
+    """As a receiver hears it that starts this much later."""
+    skipped = round(seconds * scene.sample_rate)
+    boxes = [
+        replace(box, start=max(box.start - skipped, 0), stop=box.stop - skipped)
+        for box in scene.boxes
+        if box.stop > skipped
+    ]
+    return Scene(scene.samples[skipped:], scene.sample_rate, boxes)

@@ -11,6 +11,7 @@ import soundfile
 from gnuradio import blocks, gr
 from gnuradio.rfclass.recordings import SigmfWriter, find_labelled, open_recording
 from gnuradio.rfclass.recordings.recording import CHUNK_SIZE
+from gnuradio.rfclass.recordings.stacks import stored
 from scipy.io import loadmat, savemat
 from sigmf import sigmffile
 
@@ -101,7 +102,7 @@ def _run(*chain: object) -> None:
 
 def _arrays(folder: Path, samples: np.ndarray) -> Iterator[Row]:
     def ours_unremembered() -> Iterable[np.ndarray]:
-        mat.touch()  # or its variables would come from the last reading
+        stored._variables.cache_clear()
         return _ours(mat)()
 
     np.save(npy := folder / "x.npy", samples)

@@ -1,12 +1,15 @@
 """A first estimate of each bin's idle power, from a stretch that may be full of signals."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.fft
 from scipy import ndimage
 
 from ...arrays import Floats
-from ..dsp import hann, in_rows, kurtosis, power_of, quantile
-from .grid import LOOKS_A_POINT, ROW, SLAB, Box
+from ..dsp import hann, in_rows, power_of, quantile
+from .grid import LOOKS_A_POINT, ROW, SLAB, WARM_UP_FRAMES, Box
+from .noise_test import is_noise, noise_among
 from .spectrogram import Spectrogram
 
 BLOCK_ROWS = 4
@@ -21,20 +24,19 @@ FLUTTER = 8.0
 MIN_HUMP_BINS = 8
 WIDEST_SIGNAL_HZ = 700e3
 HUMP_MARGIN = 1.3
-NOISE_KURTOSIS = (1.93, 2.25)
-STEADY_SUM = 0.7  # the variance of a band against that of its bins; about 2 for noise
-KEYED_LOW = 0.14  # the lowest fifth of noise reaches 0.22 of its mean; half-duty keying, less
+SPUR_PEDESTAL = 2.0  # a tone that stands on more than this belongs to a signal
+WORST_GUESS = 4.0  # of the noise under a signal: too low by this much
 NOISELESS = 1e-6
 DYNAMIC_RANGE = 1e-8  # the least noise, against the strongest bin
 LEAST_POWER = 1e-36
 
 
-def idle_power(spectrogram: Spectrogram) -> Floats:
+def idle_power(spectrogram: Spectrogram) -> tuple[Floats, np.ndarray]:
+    """Also which bins had a signal all along, so that their power is a guess."""
     rows = spectrogram.rows(Box(0, spectrogram.stop, 0, spectrogram.grid.bins))
     mean = _quiet_mean(_rows_with_noise(rows))
     mean = np.maximum(mean, max(rows.max() * DYNAMIC_RANGE, LEAST_POWER))
-    _remove_humps(spectrogram, mean, _mark_tones(spectrogram, mean))
-    return mean
+    return mean, _remove_humps(spectrogram, mean, _mark_tones(spectrogram, mean))
 
 
 def _rows_with_noise(rows: Floats) -> Floats:
@@ -86,42 +88,43 @@ def _mark_tones(spectrogram: Spectrogram, mean: Floats) -> np.ndarray:
     return tones
 
 
-def _remove_humps(spectrogram: Spectrogram, mean: Floats, tones: np.ndarray) -> None:
+def _remove_humps(spectrogram: Spectrogram, mean: Floats, tones: np.ndarray) -> np.ndarray:
     """What was on the air all along is a hump. So is a receiver's passband, but that is noise."""
     grid, bins = spectrogram.grid, np.arange(len(mean))
+    whole = Box(0, spectrogram.stop, 0, grid.bins)
     if tones.all():
-        return
+        return ~tones
     plain = np.minimum(mean, np.interp(bins, bins[~tones], mean[~tones])).astype(np.float32)
     width = int(min(WIDEST_SIGNAL_HZ / grid.bin_hz, 0.8 * grid.bins))
     ground = ndimage.grey_opening(
         ndimage.median_filter(plain, MIN_HUMP_BINS + 1), width, mode="wrap"
     )
-    humps, _ = ndimage.label(ndimage.binary_closing(np.pad(plain > HUMP_MARGIN * ground, 1))[1:-1])
-    dc_spike = tones & (np.abs(bins - grid.hop) <= 1) & (mean > FLUTTER * plain)
-    for (hump,) in ndimage.find_objects(humps):
+    raised = ndimage.binary_closing(np.pad(plain > HUMP_MARGIN * ground, 1))[1:-1]
+    weights, signal = np.sqrt(plain / mean), np.zeros(len(mean), bool)
+    for (hump,) in ndimage.find_objects(ndimage.label(raised)[0]):
         slight = (
             hump.stop - hump.start < MIN_HUMP_BINS and (plain / ground)[hump].max() < STRONG_LINE
         )
-        if not slight and not _is_noise(spectrogram, hump, np.sqrt(plain / mean)[hump]):
-            wider = slice(max(0, hump.start - 2), hump.stop + 2)
-            mean[wider] = np.where(dc_spike, mean, ground)[wider]
+        if not slight and not is_noise(
+            spectrogram, replace(whole, low=hump.start, high=hump.stop), weights
+        ):
+            signal[max(0, hump.start - 2) : hump.stop + 2] = True
+    kept = tones & (np.abs(bins - grid.hop) <= 1) & (mean > FLUTTER * plain)  # the DC spike
+    if spectrogram.stop >= WARM_UP_FRAMES:  # else it may be a capture cropped to its signal
+        # A hump may be a passband or a slope, with a signal on a part of it.
+        signal &= ~noise_among(spectrogram, whole, signal, plain, weights)
+        if not signal.all():
+            ground = np.maximum(ground, np.interp(bins, bins[~signal], plain[~signal]))
+        kept |= tones & (plain < SPUR_PEDESTAL * ground)
+    mean[signal & ~kept] = ground[signal & ~kept]
+    return signal
 
 
-def _is_noise(spectrogram: Spectrogram, bins: slice, weights: Floats) -> bool:
-    """Judged in the quietest slab, with the spurs weighed down."""
-    starts = range(0, max(spectrogram.stop - SLAB, 0) + 1, SLAB // 2)
-    boxes = [Box(at, min(at + SLAB, spectrogram.stop), bins.start, bins.stop) for at in starts]
-    powers = [spectrogram.rows(box).mean(1) for box in boxes]
-    box = boxes[np.argmin([power.mean() if power.all() else np.inf for power in powers])]
-    sounding = spectrogram.rows(box).any(1).repeat(ROW)
-    points = spectrogram.points(box)
-    power = power_of(points).astype(float)
-    if power.sum(1).var() < STEADY_SUM * power.var(0).sum():
-        return False  # the bins make up for each other, as under a constant envelope
-    samples = spectrogram.isolate(box, points * weights).normalised().samples
-    samples = samples.reshape(box.frames - 1, -1)[sounding[1:]]
-    error = 3 / np.sqrt(max(samples.size, 1))
-    if not NOISE_KURTOSIS[0] - error < kurtosis(samples) < NOISE_KURTOSIS[1] + 2 * error:
-        return False
-    power = power_of(samples).ravel()
-    return not power.size or bool(quantile(power, 0.2) > KEYED_LOW * power.mean())
+def uncovered(
+    spectrogram: Spectrogram, slab: Box, guessed: np.ndarray, level: Floats
+) -> np.ndarray:
+    """The bins that show their noise in this slab, of those whose `level` had to be guessed."""
+    power = np.maximum(spectrogram.rows(slab).mean(0), np.float32(LEAST_POWER))
+    plain = np.minimum(power, ndimage.median_filter(power, LINE_BINS, mode="nearest"))
+    wanted = guessed & (plain < WORST_GUESS * level)
+    return wanted & noise_among(spectrogram, slab, wanted, plain, np.sqrt(plain / power))

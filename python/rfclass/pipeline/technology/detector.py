@@ -9,12 +9,11 @@ from ...arrays import Floats, Samples
 from ..cores import Crew, one_blas_thread
 from ..dsp import clipped_share
 from .fine_spectrum import FineSpectrum
-from .grid import HANN_BINS, SLAB, Grid
+from .grid import HANN_BINS, SLAB, WARM_UP_FRAMES, Grid
 from .spectrogram import Spectrogram
 from .track import Track
 from .tracker import Report, Tracker
 
-WARM_UP_FRAMES = 4 * SLAB  # heard before the floor is first estimated
 CLIPPED_SHARE = 0.05
 THREADED_RATE = 4e6  # a slower stream's slab is transformed before a second thread has woken
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 from ...arrays import Floats
-from .background import DYNAMIC_RANGE, LEAST_POWER, idle_power
+from .background import DYNAMIC_RANGE, LEAST_POWER, idle_power, uncovered
 from .gain import common_gains
-from .grid import HISTORY, ROW, Box
+from .grid import HISTORY, ROW, WARM_UP_FRAMES, Box
 from .spectrogram import Spectrogram, from_ring
 
 SPUR_BINS = 21  # a spur is under half as wide as this
@@ -34,7 +34,8 @@ class Floor:
 
     def __init__(self, spectrogram: Spectrogram) -> None:
         self._spectrogram, self._slabs = spectrogram, 0
-        self._mean, self._least = idle_power(spectrogram), LEAST_POWER
+        self._mean, self._guessed = idle_power(spectrogram)
+        self._least = LEAST_POWER
         self._recent_spurs = np.zeros_like(self._mean)
         self._gains, self._slab_gain = np.ones(HISTORY // ROW, np.float32), 1.0
         self._steady_since = 0  # the frame from which every gain is 1
@@ -46,6 +47,8 @@ class Floor:
         self._least = max(least, self._least / 2, LEAST_POWER)
         if self._least > 2 * self.noise.min():  # there is next to no noise
             self._smooth()
+        if self._guessed.any() and slab.start >= WARM_UP_FRAMES:
+            self._correct_guesses(slab)
         self._slab_gain, gains = common_gains(self._spectrogram, slab, self.level, self.noise)
         self._slab_gain = max(self._slab_gain, self._least / float(self.noise.max()))
         if (gains != 1).any():
@@ -93,6 +96,13 @@ class Floor:
         """Take what is in the box for a spur."""
         self._mean[box.low : box.high] = self._spectrogram.rows(box).mean(0)
         self._smooth()
+
+    def _correct_guesses(self, slab: Box) -> None:
+        shown = uncovered(self._spectrogram, slab, self._guessed, self.level)
+        if shown.any() and (rows := self._spectrogram.rows(slab)).any(1).all():
+            self._mean[shown] = rows.mean(0)[shown]
+            self._guessed &= ~shown
+            self._smooth()
 
     def _step(self, gain: float) -> None:
         spurs = self.level - self.noise

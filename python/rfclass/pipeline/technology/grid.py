@@ -11,6 +11,7 @@ BIN_HZ = 125e3 / 32
 CELL_BINS = 4
 ROW = 8  # frames, 1 ms; a frame begins every 128 us
 SLAB = 256  # frames, 33 ms: the stream is worked through one slab at a time
+WARM_UP_FRAMES = 4 * SLAB  # heard before the floor is first estimated
 HISTORY = 12 * SLAB
 LOOKS_A_POINT = 0.48  # independent noise powers in one bin of one frame, as Hann windows overlap
 HANN_BINS = 1.5  # a bin holds the noise of this many, and a band's bins add up to as much power

@@ -1,7 +1,7 @@
 """Keep the list of transmissions up to date, slab by slab, and say which are due to be reported."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .track import Track
 LINE_FRAMES = 14 * SLAB  # by this age a line has shown whether it is Sigfox
 LINE_BINS = 8
 MAX_SECONDS = 20.0
+BACKGROUND_SECONDS, BACKGROUND_LEVEL = 2.0, 1.0  # the level is an excess over the noise
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,19 @@ class Tracker:
     def _learn_floor(self, slab: Box) -> None:
         if any(track.overloads and track.claim.stop > slab.start for track in self._tracks):
             return
+        for track in self._tracks:
+            self._absorb_if_background(track, slab)
         unclaimed = self._free_of(self._air.claims, slab)
         free = unclaimed & self._free_of(self._bursts.unsettled, slab)
         self._air.floor.learn(slab, free, float(unclaimed.mean()))
+
+    def _absorb_if_background(self, track: Track, slab: Box) -> None:
+        """A faint rise that stays is an error of the floor, and would hide all else for good."""
+        lasting = slab.stop - track.claim.start > BACKGROUND_SECONDS * self._air.grid.frame_rate
+        if lasting and not (track.ended or track.structure.sure or track.onward.pulsed):
+            box = replace(slab, low=track.claim.low, high=track.claim.high)
+            if replace(self._air, claims=[]).spectrum(box).mean() < BACKGROUND_LEVEL:
+                self._air.floor.admit(box)
 
     def _free_of(self, claims: list[Claim], slab: Box) -> np.ndarray:
         free = np.ones(slab.bins, bool)
