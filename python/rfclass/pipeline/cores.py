@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +18,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Task = Callable[[], object]
 
+BATCHES_A_WORKER = 64
+
+_assignment: tuple[Callable[[Any], Any], Sequence[Any]]  # in a worker process
 _controller = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
@@ -45,10 +48,13 @@ def in_processes(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     """The results in order. For work that holds the interpreter lock, and uses no torch."""
-    if min(workers, len(items)) < 2:
+    if (workers := min(workers, len(items))) < 2:
         return map(function, items)
-    pool = ProcessPoolExecutor(min(workers, len(items)), initializer=_start_worker)
-    return _collected(pool, pool.map(function, items))  # forks now, before any progress bar
+    # Only numbers travel: items may share a file's thousands of annotations, or one big array.
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function, items))
+    size = 1 + len(items) // (BATCHES_A_WORKER * workers)
+    results = pool.map(_work_on, range(len(items)), chunksize=size)
+    return _collected(pool, results)  # the workers are forked by now, before any progress bar
 
 
 def _collected(pool: ProcessPoolExecutor, results: Iterator[Result]) -> Iterator[Result]:
@@ -60,8 +66,15 @@ def _collected(pool: ProcessPoolExecutor, results: Iterator[Result]) -> Iterator
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
+def _work_on(number: int) -> Any:
+    function, items = _assignment
+    return function(items[number])
+
+
+def _start_worker(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
     """It ends quietly on Ctrl-C, and does not outlive a parent that is killed."""
+    global _assignment
+    _assignment = function, items
 
     def end_with_parent() -> None:
         parent = multiprocessing.parent_process()

@@ -1,5 +1,6 @@
 """A first estimate of each bin's idle power, from a stretch that may be full of signals."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import ndimage
 
 from ...arrays import Floats
 from ..dsp import hann, in_rows, power_of, quantile
-from .grid import LOOKS_A_POINT, ROW, SLAB, WARM_UP_FRAMES, Box
+from .grid import LOOKS_A_POINT, ROW, SLAB, WARM_UP_FRAMES, Box, Grid
 from .noise_test import is_noise, noise_among
 from .spectrogram import Spectrogram
 
@@ -89,25 +90,19 @@ def _mark_tones(spectrogram: Spectrogram, mean: Floats) -> np.ndarray:
 
 
 def _remove_humps(spectrogram: Spectrogram, mean: Floats, tones: np.ndarray) -> np.ndarray:
-    """What was on the air all along is a hump. So is a receiver's passband, but that is noise."""
+    """What was on the air all along is a hump. So is a receiver's passband, but that is noise.
+
+    Lowers `mean` under the signals, and returns their bins.
+    """
     grid, bins = spectrogram.grid, np.arange(len(mean))
     whole = Box(0, spectrogram.stop, 0, grid.bins)
     if tones.all():
         return ~tones
     plain = np.minimum(mean, np.interp(bins, bins[~tones], mean[~tones])).astype(np.float32)
-    width = int(min(WIDEST_SIGNAL_HZ / grid.bin_hz, 0.8 * grid.bins))
-    ground = ndimage.grey_opening(
-        ndimage.median_filter(plain, MIN_HUMP_BINS + 1), width, mode="wrap"
-    )
-    raised = ndimage.binary_closing(np.pad(plain > HUMP_MARGIN * ground, 1))[1:-1]
-    weights, signal = np.sqrt(plain / mean), np.zeros(len(mean), bool)
-    for (hump,) in ndimage.find_objects(ndimage.label(raised)[0]):
-        slight = (
-            hump.stop - hump.start < MIN_HUMP_BINS and (plain / ground)[hump].max() < STRONG_LINE
-        )
-        if not slight and not is_noise(
-            spectrogram, replace(whole, low=hump.start, high=hump.stop), weights
-        ):
+    weights, ground = np.sqrt(plain / mean), _ground(grid, plain)
+    signal = np.zeros(len(mean), bool)
+    for hump in _humps(plain / ground):
+        if not is_noise(spectrogram, replace(whole, low=hump.start, high=hump.stop), weights):
             signal[max(0, hump.start - 2) : hump.stop + 2] = True
     kept = tones & (np.abs(bins - grid.hop) <= 1) & (mean > FLUTTER * plain)  # the DC spike
     if spectrogram.stop >= WARM_UP_FRAMES:  # else it may be a capture cropped to its signal
@@ -118,6 +113,19 @@ def _remove_humps(spectrogram: Spectrogram, mean: Floats, tones: np.ndarray) -> 
         kept |= tones & (plain < SPUR_PEDESTAL * ground)
     mean[signal & ~kept] = ground[signal & ~kept]
     return signal
+
+
+def _ground(grid: Grid, plain: Floats) -> Floats:
+    """The spectrum with all cut off that is narrow enough to be a signal."""
+    width = int(min(WIDEST_SIGNAL_HZ / grid.bin_hz, 0.8 * grid.bins))
+    return ndimage.grey_opening(ndimage.median_filter(plain, MIN_HUMP_BINS + 1), width, mode="wrap")
+
+
+def _humps(heights: Floats) -> Iterator[slice]:
+    raised = ndimage.binary_closing(np.pad(heights > HUMP_MARGIN, 1))[1:-1]
+    for (hump,) in ndimage.find_objects(ndimage.label(raised)[0]):
+        if hump.stop - hump.start >= MIN_HUMP_BINS or heights[hump].max() >= STRONG_LINE:
+            yield hump
 
 
 def uncovered(
