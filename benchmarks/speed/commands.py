@@ -10,6 +10,7 @@ from gnuradio.rfclass.signals import random_scene
 from ..harness import Row, command_seconds, on_cores
 
 FILES = 64
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 STUDY = "--arch", "cvnn", "--ablation", "none", "--splits", 1
 
 
@@ -35,16 +36,17 @@ def _classify(folder: Path) -> Iterator[Row]:
     for seed, file in enumerate(files):
         random_scene(seed, 1e6, 1, 3, kinds=["lora_sf7", "ieee802154g"]).samples.tofile(file)
     yield (local := _on_two_cores(f"`classify`, {FILES} one-second files", "classify", *files))
-    with LocalCluster(2, 1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         seconds = _seconds(2, "classify", *files, "--scheduler", cluster.scheduler_address)
     yield Row("  on two Dask workers", seconds, "s", "one core", local.peers, True)
 
 
 def _fleet(folder: Path, units: int, packets: int) -> Iterator[Row]:
-    fleet, model = folder / "fleet", folder / "fleet.pt"
+    fleet, model = folder / "fleet2", folder / "fleet.pt"
     size = "--units", units, "--count", packets
     what = f"`synth fleet`, {units} radios, two days of {packets} packets"
-    yield Row(what, _seconds(2, "synth", "fleet", fleet, *size), "s")
+    two, one = (_seconds(n, "synth", "fleet", folder / f"fleet{n}", *size) for n in (2, 1))
+    yield Row(what, two, "s", "one core", one, True)
     yield (training := _on_two_cores("  `train`", "train", fleet / "day1", "-o", model))
     yield _on_two_cores("  `evaluate`", "evaluate", model, fleet / "day2")
     _seconds(

@@ -1,11 +1,14 @@
 """Write simulated signals as labelled SigMF."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from .errors import RfclassError
+from .pipeline.cores import in_processes
 from .recordings import SigmfWriter
 from .signals import Air, Fleet, Receiver, Scene, random_message
 from .signals.scene import GUARD_SECONDS, USABLE_BAND
@@ -43,19 +46,21 @@ def write_fleet(
     packets: int = 50,
     *,
     format: str = "cf32",
+    workers: int = 1,
 ) -> list[Path]:
     """Write DIRECTORY/day1/unit_00/packets.sigmf-* and so on; day 0 is `day1`."""
-    return [
-        write_scene(
-            Path(directory, f"day{day + 1}", fleet.label(unit), "packets"),
-            fleet.record(unit, day, packets),
-            fleet.frequency,
-            format=format,
-            annotate=False,  # the folder is the label, and the pauses belong to the recording
-        )
-        for unit in units
-        for day in days
-    ]
+    write = partial(_write_day, Path(directory), fleet, packets, format)
+    return list(in_processes(write, list(product(units, days)), workers))
+
+
+def _write_day(
+    directory: Path, fleet: Fleet, packets: int, format: str, which: tuple[int, int]
+) -> Path:
+    unit, day = which
+    stem = directory / f"day{day + 1}" / fleet.label(unit) / "packets"
+    # No annotations: the folder is the label, and the pauses belong to the recording.
+    scene = fleet.record(unit, day, packets)
+    return write_scene(stem, scene, fleet.frequency, format=format, annotate=False)
 
 
 def write_classes(

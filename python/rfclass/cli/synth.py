@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import RfclassError
-from .options import Frequency, Seed, positive_hertz
+from .options import Frequency, Seed, Threads, positive_hertz, thread_count
 
 DEFAULT_RATE, DEFAULT_FREQUENCY = 1e6, 868e6
 MIN_RATE, MAX_RATE = 10e3, 100e6
@@ -64,6 +64,7 @@ def synth(
         float, typer.Option(min=0, metavar="HZ", help="Fleet: a day's drift of the carrier.")
     ] = 150.0,
     seed: Seed = 0,
+    threads: Threads = None,
 ) -> None:
     """Write simulated signals as labelled SigMF, and print the files' names."""
     from ..signals import TECHNOLOGIES, Fleet, random_scene
@@ -81,7 +82,15 @@ def synth(
         fleet = Fleet(standard, seed, rate, frequency, drift=drift, snr_db=snr or Fleet.snr_db)
         numbers = range(first_unit, first_unit + units)
         packets = 50 if count is None else count
-        paths = write_fleet(output, fleet, numbers, range(days), packets, format=format)
+        paths = write_fleet(
+            output,
+            fleet,
+            numbers,
+            range(days),
+            packets,
+            format=format,
+            workers=thread_count(threads),
+        )
     else:
         kinds, snr = signal or list(TECHNOLOGIES), snr or (10.0, 30.0)
         rate, frequency = (

@@ -24,15 +24,20 @@ def classify_each(
 ) -> Iterator[Outcome]:
     """In their order."""
     job = partial(_classify_whole, model, replace(options, threads=1))
-    sizes = [recording.sample_count or 0 for recording in recordings]
-    workers = min(options.threads, len(recordings)) if options.device == "cpu" else 1
     if scheduler:
         with dask_client(scheduler) as client:
             yield from in_order(completed(client, job, recordings))
-    elif workers > 1 and sum(sizes) > WORTH_SPREADING and max(sizes) < MOST_A_JOB:
+    elif (workers := workers_for(recordings, options)) > 1:
         yield from in_processes(job, recordings, workers)
     else:
         yield from (classify_recording(model, recording, options) for recording in recordings)
+
+
+def workers_for(recordings: Sequence[Recording], options: Options) -> int:
+    """How many processes should share these recordings, a whole one at a time."""
+    sizes = [recording.sample_count or 0 for recording in recordings]
+    worth_it = options.device == "cpu" and sum(sizes) > WORTH_SPREADING and max(sizes) < MOST_A_JOB
+    return min(options.threads, len(recordings)) if worth_it else 1
 
 
 def _classify_whole(model: Model, options: Options, recording: Recording) -> Outcome:

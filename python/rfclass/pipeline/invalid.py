@@ -18,7 +18,7 @@ MAX_AMPLITUDE = 1e15  # beyond it, powers overflow float32
 def zero_invalid(samples: Samples) -> tuple[Samples, int]:
     """The samples with zeros in place of NaN and infinity, and how many those were."""
     parts = samples.view(np.float32)
-    if parts.min(initial=0) > -MAX_AMPLITUDE and parts.max(initial=0) < MAX_AMPLITUDE:
+    if np.einsum("i,i", parts, parts) < MAX_AMPLITUDE**2:  # one quick pass; NaN fails it too
         return samples, 0
     valid = (np.abs(parts) < MAX_AMPLITUDE).reshape(-1, 2).all(axis=1)
     return np.where(valid, samples, np.complex64(0)), len(samples) - int(valid.sum())

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..models.card import UNKNOWN, Card
 from ..models.file import Model
+from ..pipeline.batch import workers_for
 from ..pipeline.cores import in_processes
 from ..pipeline.events import Event
 from ..pipeline.invalid import warn_of_invalid
@@ -32,13 +33,11 @@ Report = dict[str, Any]
 def evaluate(model: Model, labelled: Sequence[Labelled], options: Options | None = None) -> Report:
     """The figures of docs/training.md. A label that the model lacks is a stranger's."""
     tally = _Tally(model.card)
-    options = options or Options()
+    options, recordings = options or Options(), [item.recording for item in labelled]
     # A window model's engine has threads of its own, and may be torch.
-    workers = 1 if model.card.kind == "window" else options.threads
-    run = partial(
-        events_and_votes, model, options=replace(options, threads=options.threads // workers)
-    )
-    outcomes = in_processes(run, [item.recording for item in labelled], workers)
+    workers = 1 if model.card.kind == "window" else workers_for(recordings, options)
+    each = replace(options, threads=options.threads // workers)
+    outcomes = in_processes(partial(events_and_votes, model, options=each), recordings, workers)
     for item, (events, votes) in zip(tracked(labelled, "Evaluating"), outcomes, strict=True):
         if events[-1].invalid:
             warn_of_invalid(item.recording.name)
