@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.models.variants import Variant
+from gnuradio.rfclass.pipeline import cluster
 from gnuradio.rfclass.recordings import Labelled, Recording
-from gnuradio.rfclass.training import cluster
 from gnuradio.rfclass.training.config import TrainConfig
 from gnuradio.rfclass.training.study.config import GRID, StudyConfig, part_of_grid
 from gnuradio.rfclass.training.study.job import SHUFFLED_NOISE, Job, run_job

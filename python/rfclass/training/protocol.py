@@ -80,8 +80,8 @@ def shortfall(layouts: list[Layout], partitions: int) -> list[str]:
     fewest, most = (limit(len(layout.starts) for layout in short) for limit in (min, max))
     used = f"{fewest} to {most}" if fewest < most else str(most)
     notes = [
-        f"{len(short)} of {len(layouts)} recordings are too short for P = {partitions} in the "
-        f"middle third, so all of their carrier was used, with P = {used}."
+        f"In {len(short)} of {len(layouts)} recordings the middle third can't hold {partitions} "
+        f"partitions, so they are spread over all of the carrier, with P = {used}."
     ]
     if tiny := sum(layout.test < TEST_WINDOWS for layout in short):
         notes.append(f"{tiny} of them give only one partition, of fewer than 1,200 windows.")
