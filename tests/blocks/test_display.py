@@ -1,14 +1,25 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from gnuradio import blocks, gr, rfclass
 
 from support.bursts import BURST, RATE, TONES, stream_of
 
+BESIDE_A_STOCK_SINK = """
+import os
+from gnuradio import qtgui, rfclass
+from PyQt5.QtWidgets import QApplication
+application = QApplication([])
+sinks = rfclass.label_display(1e6), qtgui.waterfall_sink_c(512, 0, 0, 1e6, "", 1, None)
+os._exit(0)  # the stock sink crashes if it outlives the application
+"""
+
 
 def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     widgets = pytest.importorskip("PyQt5.QtWidgets")
-    qtgui = pytest.importorskip("gnuradio.qtgui")
     application = widgets.QApplication.instance() or widgets.QApplication([])
     samples, starts = stream_of(list(TONES))
     source, flowgraph = blocks.vector_source_c(samples), gr.top_block()
@@ -16,7 +27,6 @@ def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monk
     display = rfclass.label_display(RATE, 433e6, seconds=1)
     flowgraph.connect(source, classifier)
     flowgraph.connect(source, display)
-    flowgraph.connect(source, qtgui.waterfall_sink_c(512, 0, 0, RATE, "", 1, None))  # shares our Qt
     flowgraph.msg_connect(classifier, "events", display, "events")
     flowgraph.run()
     display.widget.refresh()
@@ -30,3 +40,9 @@ def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monk
         assert box.rect().contains(433 + offset / 1e6, (start + BURST / 2) / RATE)
         row = picture[(start + BURST // 2 - oldest) // display.waterfall.samples_a_row]
         assert np.argmax(row) / len(row) - 0.5 == pytest.approx(offset / RATE, abs=0.003)
+
+
+def test_it_shares_one_qt_with_the_stock_sinks(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    pytest.importorskip("gnuradio.qtgui")
+    assert subprocess.run([sys.executable, "-c", BESIDE_A_STOCK_SINK]).returncode == 0
