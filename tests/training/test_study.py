@@ -85,8 +85,8 @@ def test_shuffling_scores_far_above_chance_on_pure_noise_and_time_order_does_not
     labelled = [Labelled(Recording.from_array(noise(9000, random), RATE), n) for n in "abcde"]
     split = cut_splits(labelled, SMALL.settled()).splits[0]
     job = Job(split, Variant("rvnn-mixed"), "protocol", replace(TRAINING, epochs=12))
-    assert max(run_job(job)[1].values()) < 0.35
-    assert run_job(replace(job, procedure=SHUFFLED_NOISE))[1][SHUFFLED_NOISE] > 0.6
+    assert max(run_job(job).values()) < 0.35
+    assert run_job(replace(job, procedure=SHUFFLED_NOISE))[SHUFFLED_NOISE] > 0.6
 
 
 def test_the_interval_is_students():
