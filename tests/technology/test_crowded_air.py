@@ -53,6 +53,10 @@ def test_a_scene_with(seed, snr_db):
     assert_all_right(random_scene(seed, RATE, 3, 10, snr_db=snr_db))
 
 
+def test_the_onset_of_a_faint_sigfox_frame_that_another_packet_soon_joins():
+    assert_all_right(random_scene(1))
+
+
 def test_a_faint_lasting_rise_of_the_noise_hides_nothing_for_good():
     air = Air(np.random.default_rng(0), RATE, 3.2)
     packet = air.add(waveform("sf7"), 3_000_000, 0, 15)

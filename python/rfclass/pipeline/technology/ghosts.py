@@ -105,7 +105,7 @@ def _is_onset(track: Track, other: Track, grid: Grid) -> bool:
     begins = other.claim.start
     leads = begins - ONSET_FRAMES <= track.claim.start < begins
     meets = abs(track.stop - begins) <= SLACK_FRAMES and _beside(track, other, grid)
-    return leads and meets and not track.structure.sure and _outweighs(other, track, WEAKER)
+    return leads and meets and not track.structure.sure and _outweighs(other, track, 1)
 
 
 def _is_mirrored_line(track: Track, other: Track, grid: Grid) -> bool:
