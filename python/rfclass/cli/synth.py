@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from ..errors import RfclassError
-from .options import Frequency, Seed, Threads, positive_hertz, thread_count
+from .options import Frequency, Seed, positive_hertz, thread_count
 
 DEFAULT_RATE, DEFAULT_FREQUENCY = 1e6, 868e6
 MIN_RATE, MAX_RATE = 10e3, 100e6
 MAX_SCENE_SAMPLES = 1 << 28
+MOST_WORKERS = 4  # each holds a whole recording, which at a high rate is gigabytes
 
 
 class What(str, Enum):
@@ -64,7 +65,9 @@ def synth(
         float, typer.Option(min=0, metavar="HZ", help="Fleet: a day's drift of the carrier.")
     ] = 150.0,
     seed: Seed = 0,
-    threads: Threads = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Fleet: processes. Default: up to 4.")
+    ] = None,
 ) -> None:
     """Write simulated signals as labelled SigMF, and print the files' names."""
     from ..signals import TECHNOLOGIES, Fleet, random_scene
@@ -82,6 +85,7 @@ def synth(
         fleet = Fleet(standard, seed, rate, frequency, drift=drift, snr_db=snr or Fleet.snr_db)
         numbers = range(first_unit, first_unit + units)
         packets = 50 if count is None else count
+        workers = threads or min(thread_count(None), MOST_WORKERS)
         paths = write_fleet(
             output,
             fleet,
@@ -89,7 +93,7 @@ def synth(
             range(days),
             packets,
             format=format,
-            workers=thread_count(threads),
+            workers=workers,
         )
     else:
         kinds, snr = signal or list(TECHNOLOGIES), snr or (10.0, 30.0)

@@ -47,7 +47,10 @@ class Crew:
 def in_processes(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
-    """The results in order. For work that holds the interpreter lock, and uses no torch."""
+    """The results in order. For work that holds the interpreter lock.
+
+    Workers are forked, so `function` can't use torch if the caller already has.
+    """
     if (workers := min(workers, len(items))) < 2:
         return map(function, items)
     # Only numbers travel: items may share a file's thousands of annotations, or one big array.
