@@ -90,6 +90,7 @@ def chosen_model(
     return load_model(path, labels=names, window=window, stride=stride, threshold=threshold)
 
 
-def thread_count(asked: int | None) -> int:
+def thread_count(asked: int | None, most: int | None = None) -> int:
+    """`most` bounds only the default, which is one for each core."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return asked or cores or 1
+    return asked or min(cores or 1, most or sys.maxsize)

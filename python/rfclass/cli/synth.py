@@ -85,7 +85,7 @@ def synth(
         fleet = Fleet(standard, seed, rate, frequency, drift=drift, snr_db=snr or Fleet.snr_db)
         numbers = range(first_unit, first_unit + units)
         packets = 50 if count is None else count
-        workers = threads or min(thread_count(None), MOST_WORKERS)
+        workers = thread_count(threads, MOST_WORKERS)
         paths = write_fleet(
             output,
             fleet,

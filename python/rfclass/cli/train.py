@@ -66,7 +66,7 @@ def train(
         batch_size=batch_size,
         learning_rate=learning_rate,
         device=device,
-        threads=threads or min(thread_count(None), MOST_USEFUL_THREADS),
+        threads=thread_count(threads, MOST_USEFUL_THREADS),
         rate=rate,
         frequency=frequency,
         format=sample_format,

@@ -65,8 +65,6 @@ class Resampler:
 
     def finish(self) -> Samples:
         """Release the rest. The next push starts a new stream."""
-        if self.up == self.down:
-            return np.empty(0, np.complex64)
         rest = len(self._input) - self._margin
         self._input.append(np.zeros(self._margin, np.complex64))
         output = self._filter(rest)

@@ -90,9 +90,6 @@ class Overlap:
                 part.narrow(axis, low - start, high - low).copy_(own)
         return part
 
-    def end_parts(self, head: int, tail: int) -> Ends:
-        return self.part(0, head), self.part(self.grid.length - tail, self.grid.length)
-
     def padded(self, before: int, after: int, value: float = 0) -> "Overlap":
         def pad(tensor: Tensor, before: int, after: int) -> Tensor:
             shape = list(tensor.shape)
@@ -103,7 +100,7 @@ class Overlap:
 
         if not before and not after:
             return self
-        grid, (head, tail) = self.grid, self.end_parts(*self.end_lengths)
+        grid, (head, tail) = self.grid, self.ends or (self.part(0, 0),) * 2
         return replace(grid, length=before + grid.length + after).over(
             pad(self.stream(), before * grid.spacing, after * grid.spacing),
             (pad(head, before, 0), pad(tail, 0, after)),
