@@ -25,17 +25,17 @@ def measure() -> Iterator[Row]:
     def row(what: str, scene: Scene, chunk: int = 1 << 18) -> Row:
         return Row(what, _rate(scene, chunk), "MS/s", PEER, peer)
 
-    for rate, seconds in ((10e6, 4), (56e6, 1.5)):
+    for rate, seconds, cores in ((10e6, 4, 1), (56e6, 1.5, 2)):
         scene = busy_scene(SEED, rate, seconds, 2)
         yield (one := row(f"{rate / 1e6:g} MS/s, two on the air", scene))
         yield Row("  on two cores", _rate(scene, cores=2), "MS/s", "one core", one.ours)
-        if rate == 10e6:
-            yield from _other_interfaces(scene, peer)
+        yield from _other_interfaces(scene, peer, cores)
     yield row("10 MS/s, two short packets", busy_scene(SEED, 10e6, 1.5, 2, SHORT_PACKETS))
     yield row("10 MS/s, idle", random_scene(SEED, 10e6, 2, 0))
     narrow = busy_scene(SEED, 1e6, 10, 2)
     yield row("1 MS/s, two on the air", narrow)
     yield row("  in chunks of 100", narrow, 100)
+    yield from _other_interfaces(narrow, peer, cores=1)
 
 
 def _rate(scene: Scene, chunk: int = 1 << 18, cores: int = 1) -> float:
@@ -47,16 +47,17 @@ def _rate(scene: Scene, chunk: int = 1 << 18, cores: int = 1) -> float:
     return len(scene.samples) / seconds / 1e6
 
 
-def _other_interfaces(scene: Scene, peer: float) -> Iterator[Row]:
+def _other_interfaces(scene: Scene, peer: float, cores: int) -> Iterator[Row]:
     count, rate = len(scene.samples), scene.sample_rate
-    with on_cores(1), tempfile.TemporaryDirectory() as name:
+    with on_cores(cores), tempfile.TemporaryDirectory() as name:
         scene.samples.tofile(file := Path(name, "scene.cf32"))
         block = min(
-            flowgraph_seconds(file, count, [rfclass.classifier(None, rate)]) for _ in range(3)
+            flowgraph_seconds(file, count, [rfclass.classifier(None, rate, threads=cores)])
+            for _ in range(3)
         )
         command = command_seconds("rfclass", "classify", file, "--rate", rate)
     for what, seconds in {
         "the Classifier block": block,
         "`classify`, with start-up": command,
     }.items():
-        yield Row(f"  through {what}", count / seconds / 1e6, "MS/s", PEER, peer)
+        yield Row(f"  {cores} core(s), through {what}", count / seconds / 1e6, "MS/s", PEER, peer)
