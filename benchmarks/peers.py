@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from gnuradio.rfclass.models.card import Card
 from gnuradio.rfclass.models.compiled import compile_network, plain_network
+from gnuradio.rfclass.models.engines.export import to_onnx
+from gnuradio.rfclass.models.engines.memory import keep_freed_memory
 from gnuradio.rfclass.models.file import Model, load_model, save_model
 from gnuradio.rfclass.models.networks import build_network, load_network
 from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW, PAPER_WINDOW
-from gnuradio.rfclass.pipeline.engines.export import to_onnx
-from gnuradio.rfclass.pipeline.engines.memory import keep_freed_memory
 from torch import nn
 
 BATCHES = (16, 32, 64, 128, 256, 512, 1024, 2048)

@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(rfclass STATIC
-  crew.cc dispatch.cc engine.cc filter_methods.cc resample.cc snapshot_method.cc spectra.cc)
+  thread_pool.cc dispatch.cc engine.cc filter_methods.cc resample.cc snapshot_method.cc spectra.cc)
 target_include_directories(rfclass PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(rfclass PUBLIC Threads::Threads)
 set_target_properties(rfclass PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "buffer.h"
-#include "crew.h"
 #include "method.h"
+#include "thread_pool.h"
 
 #if defined(__SSE2__)
 #include <pmmintrin.h>
@@ -104,7 +104,7 @@ struct Engine::State {
     const EngineOptions options;
     std::mutex turn;
     std::vector<Buffer<char>> scratch;  // for each thread; kept from call to call
-    Crew crew;
+    ThreadPool pool;
 };
 
 Engine::Engine(const FilterNetwork& network, const EngineOptions& options)
@@ -149,7 +149,7 @@ void Engine::run(const std::complex<float>* samples, int64_t sample_count, int16
     while (state.scratch.size() < threads)
         state.scratch.emplace_back(state.method->scratch_bytes());
     std::atomic<int64_t> next_pass{0};
-    state.crew.run(threads - 1,
+    state.pool.run(threads - 1,
                    [&](size_t seat) { state.work(job, next_pass, state.scratch[seat].data()); });
 }
 

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from gnuradio.rfclass.models.card import Card
 from gnuradio.rfclass.models.compiled import compile_network
+from gnuradio.rfclass.models.engines import open_engine
 from gnuradio.rfclass.models.file import Model, save_model
 from gnuradio.rfclass.models.variants import EWINE, EWINE_WINDOW
-from gnuradio.rfclass.pipeline.engines import open_engine
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.signals import TECHNOLOGIES, Air, Receiver, Waveform, random_message
 from gnuradio.rfclass.signals.scene import MAX_ECHO_DELAY, USABLE_BAND
 from gnuradio.rfclass.training.config import TrainConfig

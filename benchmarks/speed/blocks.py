@@ -12,8 +12,8 @@ import pmt
 import zmq
 from gnuradio import blocks, gr, pdu, rfclass, zeromq
 from gnuradio.rfclass.blocks.messages import to_pmt
+from gnuradio.rfclass.outputs.zmq import JOIN_S, Publisher
 from gnuradio.rfclass.pipeline.events import Event
-from gnuradio.rfclass.pipeline.wire import JOIN_S, Publisher
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..harness import Row, best_seconds, flowgraph_seconds, on_cores

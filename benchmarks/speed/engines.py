@@ -11,10 +11,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
+from gnuradio.rfclass.models.engines import native, open_engine
 from gnuradio.rfclass.models.file import Model
 from gnuradio.rfclass.models.variants import INPUTS
-from gnuradio.rfclass.pipeline.engines import native, open_engine
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 
 from ..harness import Row
 from ..peers import best_rate, noise, onnx_rate, random_model, torchscript_rate, users_model

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from gnuradio.rfclass.arrays import planes
 from gnuradio.rfclass.models.card import Card
+from gnuradio.rfclass.models.engines.memory import keep_freed_memory
+from gnuradio.rfclass.models.engines.pytorch import torch_threads
 from gnuradio.rfclass.models.networks import build_network
-from gnuradio.rfclass.pipeline.engines.memory import keep_freed_memory
-from gnuradio.rfclass.pipeline.engines.pytorch import torch_threads
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.training.config import TrainConfig

@@ -9,8 +9,8 @@ import numpy as np
 
 from .errors import RfclassError
 from .models.file import ModelSource, load_model
+from .options import Options
 from .pipeline.events import Event
-from .pipeline.labeller import Options
 from .pipeline.offline import classify_recording
 from .pipeline.pipeline import Pipeline, Stream
 from .recordings import Recording, open_recording

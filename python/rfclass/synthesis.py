@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .errors import RfclassError
-from .pipeline.cores import in_processes
+from .pipeline.workers import in_processes
 from .recordings import SigmfWriter
 from .signals import Air, Fleet, Receiver, Scene, random_message
 from .signals.scene import GUARD_SECONDS, USABLE_BAND

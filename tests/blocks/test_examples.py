@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio import rfclass
-from gnuradio.rfclass.pipeline.wire import Subscriber
+from gnuradio.rfclass.outputs.zmq import Subscriber
 from gnuradio.rfclass.signals import TECHNOLOGIES, Fleet
 from gnuradio.rfclass.synthesis import write_fleet
 

@@ -7,8 +7,8 @@ import pmt
 import pytest
 import zmq
 from gnuradio import blocks, gr, rfclass, zeromq
+from gnuradio.rfclass.outputs.zmq import Publisher, Subscriber
 from gnuradio.rfclass.pipeline.events import Event
-from gnuradio.rfclass.pipeline.wire import Publisher, Subscriber
 
 from support.bursts import RATE, stream_of, tone
 from support.flowgraphs import chain_of, publishing

@@ -9,10 +9,10 @@ import pytest
 import torch
 from benchmarks.peers import LAYOUTS, noise, random_model, torchscript_peers
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.models.engines import ENGINES, native, open_engine
 from gnuradio.rfclass.models.file import load_model
 from gnuradio.rfclass.models.networks import load_network
-from gnuradio.rfclass.pipeline.engines import ENGINES, native, open_engine
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 
 from support.scores import assert_same_scores, window_by_window
 
@@ -62,8 +62,8 @@ def test_the_default_engine_needs_no_torch(model):
     code = f"""
 import sys
 from gnuradio.rfclass.models.file import load_model
-from gnuradio.rfclass.pipeline.engines import open_engine
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.models.engines import open_engine
+from gnuradio.rfclass.options import Options
 print(open_engine(load_model({str(model.path)!r}), Options()).name, "torch" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "native False\n"

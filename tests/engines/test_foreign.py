@@ -5,10 +5,10 @@ import pytest
 import torch
 from benchmarks.peers import noise
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.models.engines import open_engine
+from gnuradio.rfclass.models.engines.sharing import Sharing
 from gnuradio.rfclass.models.file import load_model
-from gnuradio.rfclass.pipeline.engines import open_engine
-from gnuradio.rfclass.pipeline.engines.sharing import Sharing
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn

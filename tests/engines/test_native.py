@@ -10,9 +10,9 @@ import pytest
 import torch
 from benchmarks.peers import noise, random_model
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.models.engines import native, open_engine
 from gnuradio.rfclass.models.variants import ABLATIONS, INPUTS, PAPER_ARCHITECTURES
-from gnuradio.rfclass.pipeline.engines import native, open_engine
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 from hypothesis import given
 from hypothesis import strategies as st
 

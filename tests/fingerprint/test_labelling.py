@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.pipeline.fingerprint import FingerprintLabeller
-from gnuradio.rfclass.pipeline.labeller import Options
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.signals.fsk import fsk

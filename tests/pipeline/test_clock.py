@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from gnuradio.rfclass.pipeline.clock import Loss, RadioClock
+from gnuradio.rfclass.blocks.clock import Loss, RadioClock
 
 RATE, PACKET = 1e6, 1000
 

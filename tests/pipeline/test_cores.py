@@ -5,13 +5,13 @@ import sys
 
 import pytest
 from gnuradio.rfclass.errors import RfclassError
-from gnuradio.rfclass.pipeline.cores import in_processes
+from gnuradio.rfclass.pipeline.workers import in_processes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 SLEEPERS = """
 import time
-from gnuradio.rfclass.pipeline.cores import in_processes
+from gnuradio.rfclass.pipeline.workers import in_processes
 try:
     for _ in in_processes(time.sleep, [0.2, 0.2, 200, 200], 2):
         print(flush=True)

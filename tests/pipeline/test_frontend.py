@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from gnuradio.rfclass.detect.whole_band.frontend import scan
 from gnuradio.rfclass.models.card import Conditioning
-from gnuradio.rfclass.pipeline.frontend import scan
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.training.conditioning import choose_conditioning
 from scipy.signal import firwin, lfilter

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from gnuradio import rfclass
+from gnuradio.rfclass.outputs.totals import Summary
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
-from gnuradio.rfclass.pipeline.summary import Summary
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from benchmarks.peers import noise
-from gnuradio.rfclass.pipeline.resampler import Resampler
+from gnuradio.rfclass.dsp.resampler import Resampler
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import firwin, resample_poly

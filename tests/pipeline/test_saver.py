@@ -1,8 +1,8 @@
 import numpy as np
 from gnuradio import rfclass
+from gnuradio.rfclass.outputs.sigmf import Saver
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.pipeline.pipeline import Stream
-from gnuradio.rfclass.pipeline.saver import Saver
 
 from support.bursts import RATE, tone
 

@@ -2,8 +2,8 @@ import re
 
 import numpy as np
 import pytest
-from gnuradio.rfclass.cli.plot import plot_events
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.outputs.plot import plot_events
 from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.recordings import Recording
 from matplotlib.image import imread

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.models.file import SHIPPED_MODEL, load_model
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.pipeline.technology import TechnologyLabeller
 from gnuradio.rfclass.signals import random_scene
 from gnuradio.rfclass.signals.waveform import phasor, white_noise

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from gnuradio.rfclass.detect.whole_band.frontend import scan
 from gnuradio.rfclass.models.card import Card, Conditioning
 from gnuradio.rfclass.models.file import Model
 from gnuradio.rfclass.models.networks import build_network
-from gnuradio.rfclass.pipeline.frontend import scan
-from gnuradio.rfclass.pipeline.labeller import Options
+from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.pipeline.offline import events_and_votes
 from gnuradio.rfclass.recordings import Recording
 from gnuradio.rfclass.training.carrier import CarrierReader

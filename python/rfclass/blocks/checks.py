@@ -71,7 +71,7 @@ def link_grc() -> None:
 
 def _kernel() -> Result:
     try:
-        from ..pipeline.engines import native
+        from ..models.engines import native
 
         usable = ", ".join(native.instruction_sets())
         return Result(OK, "SIMD", f"{native.instruction_set()} (of {usable})")

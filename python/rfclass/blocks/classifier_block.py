@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..models.file import ModelSource, load_model
-from ..pipeline.labeller import Options
+from ..options import Options
 from ..pipeline.pipeline import Pipeline
 from ..pipeline.within import Within
 from .labelling import LabellingBridge, stream_of

@@ -8,8 +8,8 @@ import numpy as np
 from gnuradio import gr
 
 from ..errors import RfclassError
+from ..outputs.waterfall import Waterfall
 from ..pipeline.events import Event
-from ..pipeline.waterfall import Waterfall
 from .backlog import Data, Gap, Piece, Skip
 from .bridge import Bridge
 from .messages import EVENTS, from_pmt

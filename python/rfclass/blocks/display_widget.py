@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PyQt5 import QtCore, QtWidgets  # before pyqtgraph, which then uses GNU Radio's Qt
 
-from ..pipeline import event_text
+from ..outputs import text as event_text
 from ..pipeline.events import Event
 from ..text import printable
 

@@ -12,13 +12,13 @@ import pmt
 
 from ..errors import RfclassError
 from ..models.file import Model, ModelSource, load_model
-from ..pipeline.clock import SILENCE_S
+from ..outputs.sigmf import Saver
 from ..pipeline.events import Event
 from ..pipeline.pipeline import SKIPPED, Pipeline, Stream
-from ..pipeline.saver import Saver
 from ..pipeline.within import Within
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
 from .bridge import Bridge, Reader
+from .clock import SILENCE_S
 from .messages import TAG_KEY, from_pmt, to_pmt
 from .ports import Port
 

@@ -7,11 +7,11 @@ import pmt
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Samples
+from ..detect.whole_band.frontend import FrontEnd, Stretch
+from ..dsp.fifo import Fifo
 from ..errors import RfclassError
 from ..models.card import MAX_WINDOW
 from ..models.file import ModelSource, load_model
-from ..pipeline.fifo import Fifo
-from ..pipeline.frontend import FrontEnd, Stretch
 from ..pipeline.invalid import zero_invalid
 from ..pipeline.pipeline import SKIPPED
 from .backlog import Change, Data, Gap, Piece, Skip, Tag

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pmt
 
-from ..pipeline.clock import UTC_FROM, Loss, RadioClock
 from .backlog import Change, Data, Gap, Piece, Tag
+from .clock import UTC_FROM, Loss, RadioClock
 
 RADIO_KEYS = ("rx_time", "rx_rate", "rx_freq")
 RADIOS = ("usrp", "rfclass_radio")  # as they sign their tags

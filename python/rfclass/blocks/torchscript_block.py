@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import RfclassError
 from ..models.file import Model, ModelSource, load_model
-from ..pipeline.labeller import Options
+from ..options import Options
 from ..pipeline.pipeline import Pipeline
 from .backlog import Change, Piece
 from .labelling import LabellingBridge, stream_of

@@ -4,8 +4,8 @@ import numpy as np
 import pmt
 
 from ..arrays import Samples
-from ..pipeline.fifo import Fifo
-from ..pipeline.noise import BLOCK
+from ..detect.whole_band.noise import BLOCK
+from ..dsp.fifo import Fifo
 from .backlog import Change, Data, Piece, Tag
 from .slicing import NOTE_KEY, Note
 

@@ -10,7 +10,7 @@ import pmt
 from gnuradio import gr
 
 from ..errors import RfclassError
-from ..pipeline.wire import DEFAULT_ENDPOINT, KeyFile, Publisher, Subscriber
+from ..outputs.zmq import DEFAULT_ENDPOINT, KeyFile, Publisher, Subscriber
 from .bridge import IN_USE, POLL_S, STOP_S
 from .messages import EVENTS, from_pmt, to_pmt
 

@@ -36,7 +36,7 @@ def classify(
     stride: shared.Stride = None,
 ) -> None:
     """Label the transmissions in recordings."""
-    from ..pipeline.labeller import Options
+    from ..options import Options
     from .classifying import Outputs, classify_files
 
     for output in filter(None, (plot, windows)):

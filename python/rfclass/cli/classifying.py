@@ -8,13 +8,13 @@ from typing import Any
 
 from ..errors import RfclassError
 from ..models.file import Model
-from ..pipeline import event_text
+from ..options import Options
+from ..outputs import text as event_text
+from ..outputs.npy import growing_npy
+from ..outputs.totals import Summary
 from ..pipeline.batch import Outcome, classify_each
 from ..pipeline.events import Event
-from ..pipeline.labeller import Options
 from ..pipeline.offline import classify_recording
-from ..pipeline.summary import Summary
-from ..pipeline.windows_file import growing_npy
 from ..recordings import Annotation, Recording, add_annotations, check_annotatable, open_recording
 from ..text import printable
 
@@ -91,7 +91,7 @@ def _deliver(
     if outputs.annotate:
         log.info("Annotated %s", add_annotations(recording, map(_annotation, kept)))
     if outputs.plot:
-        from .plot import plot_events
+        from ..outputs.plot import plot_events
 
         plot_events(recording, kept, outputs.plot)
 

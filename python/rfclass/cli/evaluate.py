@@ -44,7 +44,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Judge a model on labelled recordings. Labels that it never saw count as strangers."""
-    from ..pipeline.labeller import Options
+    from ..options import Options
     from ..recordings import find_labelled
     from ..training.evaluation import evaluate_directory
     from ..training.holdout import members

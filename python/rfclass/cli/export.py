@@ -16,8 +16,8 @@ def export(
     """Write a window model as ONNX, with its labels and conditioning as metadata."""
     from ..errors import RfclassError
     from ..files import replacing
+    from ..models.engines.export import to_onnx
     from ..models.file import load_model
-    from ..pipeline.engines.export import to_onnx
     from ..text import printable
 
     output = output or model.with_suffix(".onnx")

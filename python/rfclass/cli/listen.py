@@ -27,8 +27,8 @@ def listen(
     key: Annotated[Path | None, typer.Option(help="Your own .key_secret.")] = None,
 ) -> None:
     """Print the events that sensors publish over ZMQ."""
-    from ..pipeline import event_text
-    from ..pipeline.wire import DEFAULT_ENDPOINT, Subscriber
+    from ..outputs import text as event_text
+    from ..outputs.zmq import DEFAULT_ENDPOINT, Subscriber
 
     subscriber = Subscriber(endpoints or [DEFAULT_ENDPOINT], topic or [], server_key, key)
     deadline = math.inf if seconds is None else time.monotonic() + seconds

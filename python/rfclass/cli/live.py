@@ -51,7 +51,7 @@ def live(
     from ..blocks.classifier_block import Classifier
     from ..blocks.radio_block import RadioSource
     from ..blocks.zmq_blocks import LabelZmqSink
-    from ..pipeline.saver import Saver
+    from ..outputs.sigmf import Saver
     from .live_view import LiveView
 
     loaded = shared.chosen_model(model, threshold, labels, window, stride)

@@ -10,9 +10,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from ..pipeline import event_text
+from ..outputs import text as event_text
+from ..outputs.totals import Summary
 from ..pipeline.events import Event
-from ..pipeline.summary import Summary
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from ..errors import RfclassError
 from ..models.file import Model
+from ..options import Options
 from ..recordings import Recording
 from .cluster import completed, dask_client, in_order
-from .cores import in_processes
 from .events import Event
-from .labeller import Options
 from .offline import classify_recording
+from .workers import in_processes
 
 WORTH_SPREADING = 1 << 22  # samples in all; fewer are done before the workers have started
 MOST_A_JOB = 1 << 31  # samples; a job's events are held until it ends

@@ -12,15 +12,6 @@ WindowSink = Callable[[Any], object]  # gets the best class of each window, as i
 
 
 @dataclass(frozen=True)
-class Options:
-    """How to run a model. None of this is part of the model."""
-
-    engine: str = "auto"
-    threads: int = 1
-    device: str = "cpu"
-
-
-@dataclass(frozen=True)
 class Finding:
     """A labelled transmission, in the labeller's own sample numbers and relative to 0 Hz.
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..errors import blaming
 from ..models.file import Model
+from ..options import Options
 from ..recordings import Recording
 from .events import Event
-from .labeller import Options, WindowSink
+from .labeller import WindowSink
 from .pipeline import Pipeline, Stream
 
 

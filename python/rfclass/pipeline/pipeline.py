@@ -12,9 +12,10 @@ import numpy as np
 from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.file import Model
+from ..options import Options
 from .events import Event, Numbering, topic_of
 from .invalid import zero_invalid
-from .labeller import Finding, Labeller, Options, WindowSink
+from .labeller import Finding, Labeller, WindowSink
 from .tuner import Tuner
 
 SAMPLES_A_PASS = 1 << 19
@@ -22,7 +23,7 @@ SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the 
 
 # Imported on use: each kind of model loads only its own code.
 LABELLERS = {
-    "window": ("windows", "WindowLabeller"),
+    "window": ("voting", "WindowLabeller"),
     "technology": ("technology", "TechnologyLabeller"),
     "fingerprint": ("fingerprint", "FingerprintLabeller"),
 }

@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from ..arrays import Samples
+from ..dsp.resampler import Resampler
 from ..errors import RfclassError
 from ..models.card import Card
-from .resampler import Resampler
 
 log = logging.getLogger(__name__)
 

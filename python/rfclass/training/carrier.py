@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..detect.whole_band.frontend import Stretch, scan
+from ..dsp.resampler import Resampler
 from ..models.card import Card, Conditioning
-from ..pipeline.frontend import Stretch, scan
 from ..pipeline.invalid import valid_chunks
-from ..pipeline.resampler import Resampler
 from ..recordings import Labelled, Recording
 from .windows import Indices, Windows
 

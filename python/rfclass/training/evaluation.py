@@ -11,12 +11,12 @@ import numpy as np
 
 from ..models.card import UNKNOWN, Card
 from ..models.file import Model
+from ..options import Options
 from ..pipeline.batch import workers_for
-from ..pipeline.cores import in_processes
 from ..pipeline.events import Event
 from ..pipeline.invalid import warn_of_invalid
-from ..pipeline.labeller import Options
 from ..pipeline.offline import events_and_votes
+from ..pipeline.workers import in_processes
 from ..recordings import Labelled
 from .metrics import Confusion, against_chance, stranger_roc
 from .progress import tracked

@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..errors import RfclassError
+from ..models.engines.pytorch import torch_threads, usable_device
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
-from ..pipeline.engines.pytorch import torch_threads, usable_device
-from ..pipeline.labeller import Options
+from ..options import Options
 from ..recordings import Labelled
 from .config import TrainConfig
 from .evaluation import UNITS, Report, evaluate

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from ..errors import RfclassError
 from ..models.card import Card
+from ..models.engines.memory import keep_freed_memory
 from ..models.networks import build_network
 from ..models.paper import PaperNetwork
-from ..pipeline.engines.memory import keep_freed_memory
 from .batches import NO_WINDOW, Crops
 from .config import TrainConfig
 from .recipe import recipe_for

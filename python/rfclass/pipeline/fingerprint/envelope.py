@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Samples
-from ..dsp import power_of, smoothed
+from ...dsp.arrays import power_of, smoothed
 
 SMOOTHING = 16  # samples
 ON_SHARE = 0.25  # of the carrier's typical power

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
+from ...dsp.arrays import mixed, power_of
 from ...models.fingerprint import Measurement
-from ..dsp import mixed, power_of
 from . import envelope
 from .estimates import fast_length, peak_near_zero
 from .ripple import leak_and_image

@@ -11,10 +11,10 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
+from ...dsp.arrays import in_rows, padded, power_of
 from ...models.fingerprint import Measurement
 from ...signals.lora import DELIMITER_CHIRPS
 from ...signals.waveform import phasor
-from ..dsp import in_rows, padded, power_of
 from .estimates import rise_time
 from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, up_chirp
 

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
+from ...dsp.arrays import in_rows, mixed, moving_sum, padded, power_of
 from ...signals.waveform import phasor
-from ..dsp import in_rows, mixed, moving_sum, padded, power_of
 from .estimates import fast_length, isolated, peak
 
 BANDWIDTHS = (125e3, 250e3, 500e3)

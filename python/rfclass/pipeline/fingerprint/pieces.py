@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ...arrays import Samples
-from ..bursts import MIN_PAUSE, Burst, Run
-from ..fifo import Fifo
-from ..frontend import Stretch
-from ..noise import BLOCK
+from ...detect.whole_band.carrier import MIN_PAUSE, Run, Span
+from ...detect.whole_band.frontend import Stretch
+from ...detect.whole_band.noise import BLOCK
+from ...dsp.fifo import Fifo
 
 LEAD, LEAD_SECONDS = 1024, 0.5e-3  # kept ahead of a burst, where it is still turning on
 DENSE_PIECES, THINNING = 16, 8  # after that many, one piece in so many is enough
@@ -23,7 +23,7 @@ class Role(Enum):
 class Piece:
     role: Role
     samples: Samples
-    burst: Burst  # as last reported
+    burst: Span  # as last reported
     known_at: int  # the position that completed this piece
 
 
@@ -42,7 +42,7 @@ class Cutter:
 
     def _open(self, start: int | None) -> None:
         self._start = start
-        self._burst: Burst | None = None
+        self._burst: Span | None = None
         self._count, self._glanced = 0, self._glance is None
 
     def cut(self, stretch: Stretch) -> list[Piece]:
@@ -64,7 +64,7 @@ class Cutter:
         self._samples.drop_before(needed - self._lead)
         return pieces
 
-    def _reported(self, burst: Burst) -> list[Piece]:
+    def _reported(self, burst: Span) -> list[Piece]:
         self._burst = burst
         self._glanced |= burst.ended
         pieces = self._due(burst.stop, burst.known_at)

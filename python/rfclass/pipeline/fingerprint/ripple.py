@@ -8,8 +8,8 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
+from ...dsp.arrays import power_of, smoothed
 from ...signals.waveform import phasor
-from ..dsp import power_of, smoothed
 from .estimates import fast_length, peak_near_zero
 
 REACH = 7  # equaliser taps on either side

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
+from ...dsp.arrays import mixed, power_of
 from ...models.fingerprint import Measurement
 from ...signals.ofdm import LONG_TRAINING, WIFI_CARRIERS, WIFI_PILOTS, signs
-from ..dsp import mixed, power_of
 from .estimates import isolated
 
 FEATURES = (

@@ -8,7 +8,7 @@ import scipy.fft
 from scipy import ndimage
 
 from ...arrays import Floats
-from ..dsp import hann, in_rows, power_of, quantile
+from ...dsp.arrays import hann, in_rows, power_of, quantile
 from .grid import LOOKS_A_POINT, ROW, SLAB, WARM_UP_FRAMES, Box, Grid
 from .noise_test import is_noise, noise_among
 from .spectrogram import Spectrogram

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Floats, Samples
-from ..dsp import in_rows, moving_sum, padded, power_of
+from ...dsp.arrays import in_rows, moving_sum, padded, power_of
 from .baseband import Baseband
 from .grid import BIN_HZ, Box
 from .growth import surroundings

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Floats, Samples
-from ..cores import Crew, one_blas_thread
-from ..dsp import clipped_share
+from ...dsp.arrays import clipped_share
+from ..workers import ThreadPool, one_blas_thread
 from .fine_spectrum import FineSpectrum
 from .grid import HANN_BINS, SLAB, WARM_UP_FRAMES, Grid
 from .spectrogram import Spectrogram
@@ -48,7 +48,7 @@ class Detector:
 
     def __init__(self, sample_rate: float, threads: int = 1) -> None:
         self._grid = Grid(sample_rate)
-        self._crew = Crew(threads if sample_rate >= THREADED_RATE else 1)
+        self._pool = ThreadPool(threads if sample_rate >= THREADED_RATE else 1)
         self._slab = np.empty((SLAB + 1) * self._grid.hop, np.complex64)
         self._restart()
 
@@ -83,7 +83,7 @@ class Detector:
             self._silence += SLAB * self._grid.hop
             return []
         if len(samples) >= self._grid.bins:
-            self._crew.run([partial(self._fine.take, samples), *self._spectrogram.extend(samples)])
+            self._pool.run([partial(self._fine.take, samples), *self._spectrogram.extend(samples)])
         if self._spectrogram.stop < (1 if final else WARM_UP_FRAMES):
             return []
         self._tracker = self._tracker or Tracker(self._spectrogram, self._fine)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dsp import noise_peak
+from ...dsp.arrays import noise_peak
 
 SURENESS = 7.0  # a signal that is on is given up with a chance of about exp(-2 * this)
 LEAST_LEVEL = 1e-3

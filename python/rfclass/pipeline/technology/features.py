@@ -5,7 +5,7 @@ import numpy.typing as npt
 import scipy.fft
 
 from ...arrays import Floats
-from ..dsp import in_rows, kurtosis, padded, power_of
+from ...dsp.arrays import in_rows, kurtosis, padded, power_of
 from .baseband import Baseband
 from .chirps import FACTORS
 from .structure import Structure

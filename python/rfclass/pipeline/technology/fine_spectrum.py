@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 
 from ...arrays import Samples
-from ..dsp import hann, in_rows, power_of, quantile
+from ...dsp.arrays import hann, in_rows, power_of, quantile
 from .grid import Grid
 
 ZOOM = 32  # fine bins in a bin

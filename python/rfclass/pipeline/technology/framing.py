@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
-from ..dsp import mixed, padded
+from ...dsp.arrays import mixed, padded
 from .baseband import Baseband
 from .preamble import FIT_BITS, SPB, Preamble, first_alternation, fit_preamble, waveform
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats
-from ..dsp import power_of, quantile
+from ...dsp.arrays import power_of, quantile
 from .grid import ROW, Box
 from .spectrogram import Spectrogram
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Floats
-from ..dsp import moving_sum, power_of, smoothed
+from ...dsp.arrays import moving_sum, power_of, smoothed
 from .edges import Walk
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box
 from .residual import Residual

@@ -7,7 +7,8 @@ from ...errors import RfclassError
 from ...models.card import UNKNOWN
 from ...models.file import Model
 from ...models.technology import probabilities
-from ..labeller import Finding, Labeller, Options
+from ...options import Options
+from ..labeller import Finding, Labeller
 from .detector import Detection, Detector
 from .features import VERSION
 from .track import Track

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...dsp.arrays import hann, power_of, smoothed
 from ...snr import SNR_BANDWIDTH
-from ..dsp import hann, power_of, smoothed
 from .baseband import Baseband
 from .claims import OPEN, Claim
 from .edges import Walk

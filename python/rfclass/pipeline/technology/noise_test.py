@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Floats
-from ..dsp import kurtosis, power_of, quantile
+from ...dsp.arrays import kurtosis, power_of, quantile
 from .grid import ROW, SLAB, Box
 from .spectrogram import Spectrogram
 

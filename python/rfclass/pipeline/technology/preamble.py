@@ -8,7 +8,7 @@ import scipy.fft
 from scipy import ndimage
 
 from ...arrays import Samples
-from ..dsp import mixed, moving_sum, power_of
+from ...dsp.arrays import mixed, moving_sum, power_of
 from .baseband import Baseband
 
 SPB = 8  # samples a bit

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ...dsp.arrays import power_of
 from ...snr import SNR_BANDWIDTH
-from ..dsp import power_of
 from .baseband import Baseband
 from .claims import Claim
 from .floor import Floor

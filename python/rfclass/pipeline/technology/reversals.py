@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dsp import in_rows, mixed, moving_sum, power_of
+from ...dsp.arrays import in_rows, mixed, moving_sum, power_of
 from .baseband import Baseband
 
 BAUD = 100.0

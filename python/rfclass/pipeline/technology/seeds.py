@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from ...arrays import Floats
-from ..dsp import in_rows, moving_sum, noise_peak
+from ...dsp.arrays import in_rows, moving_sum, noise_peak
 from .claims import Claim
 from .floor import Floor
 from .grid import CELL_BINS, LOOKS_A_POINT, ROW, Box

@@ -7,8 +7,8 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
-from ..cores import Task
-from ..dsp import hann
+from ...dsp.arrays import hann
+from ..workers import Task
 from .baseband import Baseband
 from .grid import HISTORY, ROW, SLAB, Box, Grid
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..dsp import kurtosis
+from ...dsp.arrays import kurtosis
 from .claims import OPEN, Claim
 from .features import describe
 from .grid import LOOKS_A_POINT, ROW, SLAB, Box

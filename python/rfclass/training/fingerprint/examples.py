@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Samples
+from ...dsp.arrays import power_of
 from ...errors import RfclassError
 from ...models.card import Card
 from ...models.fingerprint import Measurement
-from ...pipeline.cores import in_processes
-from ...pipeline.dsp import power_of
 from ...pipeline.fingerprint.families import FAMILIES
+from ...pipeline.workers import in_processes
 from ...recordings import Labelled
 from ...signals.channel import multipath_taps
 from ...signals.waveform import Rng, filtered, white_noise

@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 
 from ...arrays import Samples
+from ...detect.whole_band.carrier import Span
+from ...detect.whole_band.frontend import scan
 from ...errors import RfclassError, blaming
 from ...models.card import Card
-from ...pipeline.bursts import Burst
 from ...pipeline.fingerprint.families import FAMILIES, GENERIC, retuning
 from ...pipeline.fingerprint.pieces import Cutter
-from ...pipeline.frontend import scan
 from ...pipeline.invalid import valid_chunks
 from ...pipeline.tuner import Tuner
 from ...recordings import Labelled, Recording
@@ -26,7 +26,7 @@ FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
 @dataclass(frozen=True)
 class Packet:
     samples: Samples
-    burst: Burst
+    burst: Span
     retuned_by: float  # its recording's centre frequency, less the model's
 
 

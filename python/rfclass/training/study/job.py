@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ...models.card import Card
+from ...models.engines.pytorch import usable_device
 from ...models.variants import Variant
-from ...pipeline.engines.pytorch import usable_device
 from ..config import TrainConfig
 from ..protocol import Layout
 from ..trainer import fit_network, window_accuracy

@@ -4,9 +4,9 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from ...models.engines.pytorch import usable_device
 from ...models.variants import Variant
 from ...pipeline.cluster import completed, dask_client
-from ...pipeline.engines.pytorch import usable_device
 from ..labelled import evenly, find_training_set
 from ..outputs import PAGE, check_writable
 from ..progress import tracked

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ...models.card import UNKNOWN
+from ...models.engines.pytorch import torch_threads
 from ...models.file import SHIPPED_MODEL, save_model
-from ...pipeline.engines.pytorch import torch_threads
 from ...pipeline.technology.detector import Detection, Detector
 from ...pipeline.technology.features import has_structure
 from ...signals import FOREIGN, TECHNOLOGIES, Scene, random_scene

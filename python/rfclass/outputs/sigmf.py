@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..arrays import Samples
 from ..errors import RfclassError
+from ..pipeline.events import Event
+from ..pipeline.pipeline import Stream
 from ..recordings import SigmfWriter
 from ..text import file_name
-from .events import Event
-from .pipeline import Stream
 
 log = logging.getLogger(__name__)
 

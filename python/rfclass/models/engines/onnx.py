@@ -4,9 +4,9 @@ import numpy as np
 
 from ...arrays import Floats, Samples, planes
 from ...errors import RfclassError
-from ...models.file import Model
-from ...models.onnx_file import onnx_extra
-from ..labeller import Options
+from ...options import Options
+from ..file import Model
+from ..onnx_file import onnx_extra
 from .engine import Engine, check_fit, last_line
 
 FATAL_ONLY = 4  # the runtime would print each error that it also raises

@@ -12,10 +12,10 @@ from torch import Tensor
 
 from ...arrays import Floats, Samples, planes
 from ...errors import RfclassError
-from ...models.file import Model
-from ...models.networks import load_network
-from ...models.paper import PaperNetwork
-from ..labeller import Options
+from ...options import Options
+from ..file import Model
+from ..networks import load_network
+from ..paper import PaperNetwork
 from .engine import Engine, check_fit, last_line
 from .memory import keep_freed_memory
 

@@ -34,7 +34,7 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-class Crew:
+class ThreadPool:
     """Threads for tasks that spend their time in numpy and scipy, outside the interpreter lock."""
 
     def __init__(self, threads: int) -> None:

@@ -43,7 +43,7 @@ def in_rows(values: np.ndarray, length: int) -> np.ndarray:
     return values[: count * length].reshape(count, length, *values.shape[1:])
 
 
-def turning(cycles_a_sample: float, count: int) -> np.ndarray:
+def nco(cycles_a_sample: float, count: int) -> np.ndarray:
     """A tone, as the product of a slow and a fast one, which spares most of the sines."""
     side = int(count**0.5) + 1
     fast, slow = np.exp(2j * np.pi * cycles_a_sample * np.outer([1, side], np.arange(side)))
@@ -51,7 +51,7 @@ def turning(cycles_a_sample: float, count: int) -> np.ndarray:
 
 
 def mixed(samples: np.ndarray, cycles_a_sample: float) -> np.ndarray:
-    return samples * turning(cycles_a_sample, len(samples))
+    return samples * nco(cycles_a_sample, len(samples))
 
 
 def noise_peak(sigmas: float, looks: Count) -> Count:

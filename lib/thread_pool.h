@@ -6,12 +6,12 @@
 
 namespace gr::rfclass {
 
-class Crew {
+class ThreadPool {
 public:
     using Work = std::function<void(size_t seat)>;
 
-    Crew();
-    ~Crew();
+    ThreadPool();
+    ~ThreadPool();
 
     // Calls work(0), and work(seat) on each of up to `helpers` threads that wakes before that
     // returns. On busy cores some never do and are not waited for, so `work` must share itself out.

@@ -1,8 +1,8 @@
 """The ways to run a window model. Each is imported only when chosen, as torch is slow to load."""
 
 from ...errors import RfclassError
-from ...models.file import Model
-from ..labeller import Options
+from ...options import Options
+from ..file import Model
 from .engine import Engine
 from .native import NativeEngine, runs_natively
 

@@ -10,10 +10,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
+from ..dsp.arrays import hann, padded, power_of
 from ..errors import RfclassError
 from ..files import replacing
 from ..models.card import UNKNOWN
-from ..pipeline.dsp import hann, padded, power_of
 from ..pipeline.events import Event
 from ..pipeline.invalid import zero_invalid
 from ..recordings import Recording, natural_key

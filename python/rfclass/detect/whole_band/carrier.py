@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Floats, Samples
-from ..snr import SNR_BANDWIDTH
-from .dsp import hann, padded, quantile
+from ...arrays import Floats, Samples
+from ...dsp.arrays import hann, padded, quantile
+from ...snr import SNR_BANDWIDTH
 from .noise import BLOCK, FRAME
 
 MAX_BURST_S = 20.0
@@ -32,7 +32,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Burst:
+class Span:
     """Reported once when it has enough carrier for a first label, if ever, and once at its end."""
 
     start: int
@@ -44,11 +44,11 @@ class Burst:
     known_at: int  # the position that settled this report
 
 
-Mark = Run | Burst
+Mark = Run | Span
 
 
 @dataclass
-class _OpenBurst:
+class _OpenSpan:
     start: int
     stop: int
     carrier: int = 0
@@ -58,13 +58,13 @@ class _OpenBurst:
     spectrum: np.ndarray = field(default_factory=lambda: np.zeros(SEGMENT))
 
 
-class BurstTracker:
+class SpanTracker:
     def __init__(self, sample_rate: float, max_pause_s: float) -> None:
         self._rate = sample_rate
         self._max_pause = max(round(max_pause_s * sample_rate), MIN_PAUSE)
         self._max_length = math.ceil(MAX_BURST_S * sample_rate / BLOCK) * BLOCK
         self._first_look = max(int(FIRST_LOOK_S * sample_rate) // BLOCK * BLOCK, MIN_FIRST_LOOK)
-        self._open: _OpenBurst | None = None
+        self._open: _OpenSpan | None = None
 
     def follow(
         self, origin: int, samples: Samples, carrier: np.ndarray, powers: Floats, floors: Floats
@@ -75,7 +75,7 @@ class BurstTracker:
         for start, stop in edges.reshape(-1, 2).tolist():
             while start < stop:
                 marks += self._close_if_over(start)
-                burst = self._open = self._open or _OpenBurst(start, start)
+                burst = self._open = self._open or _OpenSpan(start, start)
                 end = min(stop, burst.start + self._max_length)
                 if to_first_look := max(self._first_look - burst.carrier, 0):
                     end = min(end, start + to_first_look)
@@ -108,7 +108,7 @@ class BurstTracker:
         return [self._report(burst, ended=True, known_at=known_at)]
 
     def _add_spectra(
-        self, burst: _OpenBurst, origin: int, samples: Samples, start: int, stop: int
+        self, burst: _OpenSpan, origin: int, samples: Samples, start: int, stop: int
     ) -> None:
         step = 1 if burst.carrier < self._first_look else THINNING
         first = -(-max(start // SEGMENT, burst.unmeasured) // step) * step
@@ -118,7 +118,7 @@ class BurstTracker:
             rows = samples.reshape(-1, SEGMENT)[first - skipped : burst.unmeasured - skipped : step]
             burst.spectrum += step * np.square(np.abs(np.fft.fft(rows * TAPER)), dtype=float).sum(0)
 
-    def _report(self, burst: _OpenBurst, ended: bool, known_at: int) -> Burst:
+    def _report(self, burst: _OpenSpan, ended: bool, known_at: int) -> Span:
         spectrum, power = burst.spectrum[RISING], burst.energy / burst.carrier
         mean, top, noise = float(spectrum.sum()) / SEGMENT, float(spectrum.max()), burst.noise
         if not 0 < noise < power:  # no idle air yet: take the noise from beside the signal
@@ -128,4 +128,4 @@ class BurstTracker:
         upper = ((int(band[-1]) + 0.5) / SEGMENT - 0.5) * self._rate
         snr = max(power - noise, 1e-3 * power) / max(noise, 1e-10 * power)
         snr_db = 10 * math.log10(snr * self._rate / SNR_BANDWIDTH)
-        return Burst(burst.start, burst.stop, ended, lower, upper, snr_db, known_at)
+        return Span(burst.start, burst.stop, ended, lower, upper, snr_db, known_at)

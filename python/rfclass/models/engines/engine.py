@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Classes, Floats, Samples
 from ...errors import RfclassError
-from ...models.file import Model
+from ..file import Model
 
 BATCH_WINDOWS = 256
 BATCH_SAMPLES = 1 << 16  # caps a batch of long windows, whose activations would leave the cache

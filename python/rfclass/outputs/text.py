@@ -1,7 +1,7 @@
 """Events as people read them: a line each."""
 
+from ..pipeline.events import Event, iso_time
 from ..text import printable
-from .events import Event, iso_time
 
 HEADINGS = ("time", "label", "confidence", "length", "centre", "band", "SNR")
 

@@ -13,7 +13,7 @@ import zmq.auth
 from zmq.auth.thread import ThreadAuthenticator
 
 from ..errors import RfclassError
-from .events import Event
+from ..pipeline.events import Event
 
 log = logging.getLogger(__name__)
 

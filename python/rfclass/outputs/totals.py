@@ -2,8 +2,8 @@
 
 from collections import defaultdict, deque
 
+from ..pipeline.events import Event
 from ..text import printable
-from .events import Event
 
 
 class _Tally:

@@ -1,4 +1,4 @@
-#include "crew.h"
+#include "thread_pool.h"
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 
 namespace gr::rfclass {
 
-struct Crew::Team {
+struct ThreadPool::Team {
     ~Team() {
         {
             const std::lock_guard<std::mutex> lock(mutex);
@@ -51,16 +51,16 @@ struct Crew::Team {
     bool dismissed = false;
 };
 
-Crew::Crew() = default;
+ThreadPool::ThreadPool() = default;
 
-Crew::~Crew() { forget_team_of_parent(); }
+ThreadPool::~ThreadPool() { forget_team_of_parent(); }
 
 // After fork() the threads are gone, and waking or joining them would hang.
-void Crew::forget_team_of_parent() {
+void ThreadPool::forget_team_of_parent() {
     if (team_ && team_->process != getpid()) static_cast<void>(team_.release());
 }
 
-void Crew::run(size_t helpers, const Work& work) {
+void ThreadPool::run(size_t helpers, const Work& work) {
     if (helpers == 0) return work(0);
     forget_team_of_parent();
     if (!team_) team_ = std::make_unique<Team>();

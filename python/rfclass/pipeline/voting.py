@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Classes, Samples
+from ..detect.whole_band.carrier import Mark, Run, Span
+from ..detect.whole_band.frontend import FrontEnd, Stretch
+from ..dsp.fifo import Fifo
 from ..models.card import UNKNOWN
+from ..models.engines import open_engine
 from ..models.file import Model
-from .bursts import Burst, Mark, Run
-from .engines import open_engine
-from .fifo import Fifo
-from .frontend import FrontEnd, Stretch
-from .labeller import Finding, Labeller, Options, WindowSink
+from ..options import Options
+from .labeller import Finding, Labeller, WindowSink
 
 
 class WindowLabeller(Labeller):
@@ -75,7 +76,7 @@ class WindowLabeller(Labeller):
         findings = []
         while self._marks:
             mark = self._marks[0]
-            if isinstance(mark, Burst):
+            if isinstance(mark, Span):
                 findings += self._decide(mark, stretch)
             else:
                 start, stop = self._windows_of(mark)
@@ -119,7 +120,7 @@ class WindowLabeller(Labeller):
         self._votes += votes
         self.total_votes += votes
 
-    def _decide(self, burst: Burst, stretch: Stretch) -> list[Finding]:
+    def _decide(self, burst: Span, stretch: Stretch) -> list[Finding]:
         if not (voters := int(self._votes.sum())):
             return []
         best = int(self._votes.argmax())

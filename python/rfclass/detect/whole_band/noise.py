@@ -9,7 +9,7 @@ from collections import deque
 
 import numpy as np
 
-from ..arrays import Floats, Samples
+from ...arrays import Floats, Samples
 
 BLOCK = 32  # samples that share one power, one gain and one verdict
 FRAME = 2048  # samples that share one DC offset and one noise floor

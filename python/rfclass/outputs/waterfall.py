@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats, Samples
-from .dsp import hann, power_of
-from .fifo import Fifo
+from ..dsp.arrays import hann, power_of
+from ..dsp.fifo import Fifo
 
 ROWS, BINS = 400, 512
 MOST_SPECTRA_A_ROW = 24

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Samples
-from ..models.card import Conditioning
-from .bursts import Burst, BurstTracker, Mark, Run
-from .fifo import Fifo
+from ...arrays import Floats, Samples
+from ...dsp.fifo import Fifo
+from ...models.card import Conditioning
+from .carrier import Mark, Run, Span, SpanTracker
 from .noise import (
     BLOCK,
     BLOCKS_A_FRAME,
@@ -61,8 +61,8 @@ class Stretch:
         return [mark for mark in self.marks if isinstance(mark, Run)]
 
     @property
-    def bursts(self) -> list[Burst]:
-        return [mark for mark in self.marks if isinstance(mark, Burst)]
+    def bursts(self) -> list[Span]:
+        return [mark for mark in self.marks if isinstance(mark, Span)]
 
     def needed(self, position: int) -> int:
         """The last input sample that had to arrive before `position` came out."""
@@ -79,7 +79,7 @@ class FrontEnd:
         self._held = np.empty((0, FRAME), np.complex64)  # the frame that waits for its successor
         self._states = np.zeros(1, FRAME_STATE)  # of the frame before it, then its own
         self._dc, self._floor = DcTracker(), FloorTracker(self._rate)
-        self._tracker = BurstTracker(self._rate, self._conditioning.max_pause_s)
+        self._tracker = SpanTracker(self._rate, self._conditioning.max_pause_s)
         self._received = self._released = 0
 
     def push(self, samples: Samples) -> Stretch:

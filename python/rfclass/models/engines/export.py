@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import RfclassError
-from ...models.compiled import PlainPaperNetwork, plain_network
-from ...models.file import Model
-from ...models.networks import load_network
-from ...models.onnx_file import CARD_PROPERTY, onnx_extra
-from ...models.paper import Representation
+from ..compiled import PlainPaperNetwork, plain_network
+from ..file import Model
+from ..networks import load_network
+from ..onnx_file import CARD_PROPERTY, onnx_extra
+from ..paper import Representation
 from .engine import last_line
 from .pytorch import load_script
 

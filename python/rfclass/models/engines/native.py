@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Classes, Floats, Samples
+from ...dsp.kernels import native
 from ...errors import RfclassError
-from ...models.file import COMPILED_VERSION, Model, Tensors
-from ...models.variants import EWINE, WINDOW_ARCHITECTURES
-from ..kernels import native
-from ..labeller import Options
+from ...options import Options
+from ..file import COMPILED_VERSION, Model, Tensors
+from ..variants import EWINE, WINDOW_ARCHITECTURES
 from .engine import Engine
 
 SIMD_VARIABLE = "RFCLASS_SIMD"
@@ -97,8 +97,8 @@ def _folded(model: Model) -> Tensors:
     """The file's folded form, or a fresh one if it has none that this release knows."""
     if model.compiled.get("version") == COMPILED_VERSION:
         return model.compiled
-    from ...models.compiled import compile_network
-    from ...models.networks import load_network
+    from ..compiled import compile_network
+    from ..networks import load_network
 
     return compile_network(load_network(model))
 

@@ -1,0 +1,1 @@
+"""Find transmissions in a stream."""

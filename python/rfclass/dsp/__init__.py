@@ -1,0 +1,1 @@
+"""Signal processing that knows no protocol and no model."""

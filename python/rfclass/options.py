@@ -1,0 +1,13 @@
+"""How to run a model. None of this is part of the model."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    engine: str = "auto"
+    threads: int = 1
+    device: str = "cpu"
+    isolate: bool = False  # give a window model each transmission by itself
+    deep: bool | None = None  # search below the noise for LoRa; None leaves it to the sample rate
+    ppm: float | None = None  # the receiver's frequency error, if it is known
