@@ -8,6 +8,14 @@ set_target_properties(rfclass PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBI
 # Fused multiply-adds would make its result depend on the processor.
 set_source_files_properties(resample.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
+file(GLOB dsp_sources CONFIGURE_DEPENDS dsp/*.cc)
+target_sources(rfclass PRIVATE ${dsp_sources})
+set_source_files_properties(${dsp_sources} PROPERTIES COMPILE_OPTIONS
+  "-O3;-ffp-contract=fast;-fno-math-errno;-fno-trapping-math;-Wno-psabi")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set_property(SOURCE ${dsp_sources} APPEND PROPERTY COMPILE_OPTIONS -mtune=skylake)
+endif()
+
 # Builds simd/ for one instruction set. Further arguments are its compiler flags.
 function(add_kernels name lanes registers)
   set(target rfclass_${name})

@@ -24,6 +24,7 @@ _HOMES = {
     "torchscript_classifier": "blocks.torchscript_block:TorchScriptClassifier",
     "label_zmq_sink": "blocks.zmq_blocks:LabelZmqSink",
     "label_zmq_source": "blocks.zmq_blocks:LabelZmqSource",
+    "label_mqtt_sink": "blocks.mqtt_block:LabelMqttSink",
     "radio_source": "blocks.radio_block:RadioSource",
     "simulated_band": "blocks.simulated_block:SimulatedBand",
     "label_display": "blocks.display_block:LabelDisplay",

@@ -23,6 +23,9 @@ def classify(
     frequency: float | None = None,
     *,
     format: str | None = None,
+    isolate: bool = False,
+    deep: bool | None = None,
+    ppm: float | None = None,
     engine: str = "auto",
     threads: int = 1,
     device: str = "cpu",
@@ -34,7 +37,9 @@ def classify(
         if sample_rate is None:
             raise RfclassError("an array has no sample rate of its own; give sample_rate")
         signal = Recording.from_array(_complex(signal), sample_rate, frequency)
-    events = classify_recording(load_model(model), signal, Options(engine, threads, device))
+    events = classify_recording(
+        load_model(model), signal, Options(engine, threads, device, isolate, deep, ppm)
+    )
     return [event for event in events if event.type == "transmission"]
 
 
@@ -44,12 +49,18 @@ def stream(
     model: ModelSource = None,
     frequency: float | None = None,
     *,
+    isolate: bool = False,
+    deep: bool | None = None,
+    ppm: float | None = None,
     engine: str = "auto",
     threads: int = 1,
     device: str = "cpu",
 ) -> Iterator[Event]:
     """Every event of a stream that comes in chunks of any size, as soon as it is known."""
-    about, options = Stream(sample_rate, frequency, "stream"), Options(engine, threads, device)
+    about, options = (
+        Stream(sample_rate, frequency, "stream"),
+        Options(engine, threads, device, isolate, deep, ppm),
+    )
     pipeline = Pipeline(load_model(model), about, options)
     for chunk in chunks:
         yield from pipeline.push(_complex(chunk).ravel())

@@ -5,10 +5,13 @@ from functools import cache
 import numpy as np
 from benchmarks.accuracy.technology_scenes import Score
 from gnuradio import rfclass
+from gnuradio.rfclass.detect.burst import Box, Burst
+from gnuradio.rfclass.dsp.baseband import Baseband
 from gnuradio.rfclass.signals import Air, Receiver, Scene, Waveform
 from gnuradio.rfclass.signals.fsk import fsk, sun_fsk
 from gnuradio.rfclass.signals.lora import lora
 from gnuradio.rfclass.signals.ook import ook
+from gnuradio.rfclass.signals.receiver import amplitude_for
 from gnuradio.rfclass.signals.sigfox import sigfox, sigfox_frames
 from gnuradio.rfclass.signals.waveform import random_bits
 
@@ -48,3 +51,11 @@ def assert_all_right(scene: Scene):
     score = Score().add(events, scene.boxes)
     assert (score.missed, score.extra) == ([], [])
     return events
+
+
+def true_burst(scene: Scene, number=0) -> Burst:
+    """A transmission of the scene, as a perfect detector would give it."""
+    rate, truth = scene.sample_rate, scene.boxes[number]
+    box = Box(truth.start / rate, truth.stop / rate, truth.lower_edge, truth.upper_edge)
+    power = amplitude_for(truth.snr_db, rate) ** 2
+    return Burst(box, power, 1 / rate, Baseband(scene.samples, rate))

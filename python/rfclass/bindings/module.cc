@@ -1,19 +1,11 @@
 #include <gnuradio/rfclass/engine.h>
 #include <gnuradio/rfclass/resample.h>
-#include <pybind11/complex.h>
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
 
-namespace py = pybind11;
+#include "binding.h"
+
 using namespace gr::rfclass;
-using namespace pybind11::literals;
 
 namespace {
-
-template <typename T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-using Samples = Array<std::complex<float>>;
 
 template <typename T>
 std::vector<T> values_of(const Array<T>& array) {
@@ -102,6 +94,7 @@ PYBIND11_MODULE(_native, module) {
     module.doc() = "The hot kernels of gr-rfclass.";
     module.def("instruction_sets", &instruction_sets);
     module.def("resample", &resampled, "taps"_a, "down"_a, "samples"_a, "count"_a);
+    for (const Binding::Bind bind : Binding::all()) bind(module);
     bind_networks(module);
 
     py::class_<Engine> engine(module, "Engine");

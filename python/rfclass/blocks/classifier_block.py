@@ -31,6 +31,9 @@ class Classifier(LabellingBridge):
         source: str = "",
         windows: bool = False,
         within: str = "",
+        isolate: bool = False,
+        deep: bool | None = None,
+        ppm: float | None = None,
         engine: str = "auto",
         threads: int = 1,
         device: str = "cpu",
@@ -42,7 +45,9 @@ class Classifier(LabellingBridge):
         stream = stream_of(loaded, sample_rate, frequency, source)
         classes = [Port(np.int16)] if windows else []
         on_windows = classes[0].add if windows else None
-        pipeline = Pipeline(loaded, stream, Options(engine, threads, device), on_windows)
+        pipeline = Pipeline(
+            loaded, stream, Options(engine, threads, device, isolate, deep, ppm), on_windows
+        )
         reader = StreamReader(stream.sample_rate, frequency, live)
         super().__init__("rfclass_classifier", pipeline, reader, np.complex64, threshold, classes)
         self.within = Within(within) if within else None

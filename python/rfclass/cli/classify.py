@@ -26,6 +26,9 @@ def classify(
     windows: Annotated[
         Path | None, typer.Option(metavar="OUT.npy", help="Save the best class of every window.")
     ] = None,
+    isolate: shared.Isolate = False,
+    deep: shared.Deep = None,
+    ppm: shared.Ppm = None,
     threshold: shared.Threshold = None,
     threads: shared.Threads = None,
     engine: shared.Engine = "auto",
@@ -44,7 +47,7 @@ def classify(
             raise RfclassError("--plot and --windows take one recording; run once for each")
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise RfclassError(f"{output}: cannot be written; name a file in a folder that exists")
-        if output.resolve() in (Path(files[0]).resolve(), model and model.resolve()):
+        if output.resolve() in (Path(files[0]).resolve(), *map(Path.resolve, model or [])):
             raise RfclassError(f"{output}: it is an input; give the output another name")
     if "-" in files and (plot or annotate or len(files) > 1):
         raise RfclassError("standard input can only be classified alone; save it to a file")
@@ -52,7 +55,7 @@ def classify(
         files,
         {"rate": rate, "frequency": freq, "format": format, "channel": channel},
         shared.chosen_model(model, threshold, labels, window, stride),
-        Options(engine, shared.thread_count(threads), device),
+        Options(engine, shared.thread_count(threads), device, isolate, deep, ppm),
         Outputs(json, annotate, plot, windows),
         scheduler,
     )

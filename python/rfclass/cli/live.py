@@ -36,6 +36,9 @@ def live(
         list[str] | None, typer.Option(help="Keep only this label or pattern. Repeatable.")
     ] = None,
     quota: Annotated[float, typer.Option(min=0, metavar="MB", help="The most in --save.")] = 1000,
+    isolate: shared.Isolate = False,
+    deep: shared.Deep = None,
+    ppm: shared.Ppm = None,
     threshold: shared.Threshold = None,
     threads: Annotated[int, typer.Option(min=1, max=1024, help="The engine's threads.")] = 1,
     engine: shared.Engine = "auto",
@@ -67,6 +70,9 @@ def live(
         engine=engine,
         threads=threads,
         device=device,
+        isolate=isolate,
+        deep=deep,
+        ppm=ppm,
     )
     classifier.saver = saver
     flowgraph = gr.top_block("rfclass live")

@@ -30,8 +30,26 @@ def positive_hertz(text: str) -> float:
 
 
 ModelPath = Annotated[
-    Path | None,
-    typer.Option("--model", "-m", help="Model file. Default: the shipped technology model."),
+    list[Path] | None,
+    typer.Option(
+        "--model",
+        "-m",
+        help="Model file; give it twice for a technology model and a device model. "
+        "Default: the shipped technology model.",
+    ),
+]
+Isolate = Annotated[
+    bool, typer.Option("--isolate", help="Give a window model each transmission by itself.")
+]
+Deep = Annotated[
+    bool | None,
+    typer.Option(help="Search below the noise for LoRa. Default: up to 2.5 MS/s."),
+]
+Ppm = Annotated[
+    float | None,
+    typer.Option(
+        min=-1000, max=1000, help="The receiver's frequency error. Default: it is estimated."
+    ),
 ]
 Rate = Annotated[
     float | None,
@@ -78,7 +96,7 @@ Stride = Annotated[
 
 
 def chosen_model(
-    path: Path | None,
+    paths: list[Path] | None,
     threshold: float | None,
     labels: str | None,
     window: int | None,
@@ -87,7 +105,7 @@ def chosen_model(
     from ..models.file import load_model
 
     names = [label.strip() for label in labels.split(",")] if labels else None
-    return load_model(path, labels=names, window=window, stride=stride, threshold=threshold)
+    return load_model(paths, labels=names, window=window, stride=stride, threshold=threshold)
 
 
 def thread_count(asked: int | None, most: int | None = None) -> int:

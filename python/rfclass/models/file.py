@@ -38,6 +38,7 @@ class Model:
     # The same network folded for the native engine, so that running it needs no torch.
     compiled: Tensors = field(default_factory=dict, repr=False)
     path: Path | None = None
+    technology: "Model | None" = None  # runs beside a device model, in place of the shipped one
 
     @classmethod
     def of(cls, card: Card, network: "torch.nn.Module", compiled: Tensors | None = None) -> "Model":
@@ -46,7 +47,8 @@ class Model:
         return cls(card, weights, compiled or {})
 
 
-ModelSource = str | Path | Model | None  # None is the shipped model
+# None is the shipped model. A pair is a technology model and a device model, in either order.
+ModelSource = str | Path | Model | Sequence[str | Path | Model] | None
 
 
 def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> None:
@@ -85,8 +87,15 @@ def load_model(
     A TorchScript or ONNX file from elsewhere has no card, so it needs `labels` and `window`.
     `stride` and `threshold` take the place of the card's.
     """
-    if not isinstance(model := path, Model):
-        model = _read(Path(model or SHIPPED_MODEL).expanduser(), labels, window)
+    sources = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
+    model = _paired(
+        [
+            each
+            if isinstance(each, Model)
+            else _read(Path(each or SHIPPED_MODEL).expanduser(), labels, window)
+            for each in sources or [SHIPPED_MODEL]
+        ]
+    )
     card = model.card
     if (labels and tuple(labels) != card.labels) or (window and window != card.window):
         raise RfclassError(
@@ -95,6 +104,16 @@ def load_model(
     threshold = card.unknown_threshold if threshold is None else threshold
     card = replace(card, stride=stride or card.stride, unknown_threshold=threshold)
     return replace(model, card=card)
+
+
+def _paired(models: list[Model]) -> Model:
+    if len(models) == 1:
+        return models[0]
+    kinds = [each for each in models if each.card.architecture == "technology"]
+    devices = [each for each in models if each.card.architecture != "technology"]
+    if (len(kinds), len(devices)) != (1, 1):
+        raise RfclassError("two models must be one technology model and one device model")
+    return replace(devices[0], technology=kinds[0])
 
 
 def _read(file: Path, labels: Sequence[str] | None, window: int | None) -> Model:

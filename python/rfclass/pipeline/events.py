@@ -3,21 +3,36 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from itertools import count
 from typing import Any
 
+from ..dsp.baseband import Baseband
+
 SCHEMA = 1
 
 _COMMON = ("schema", "type", "seq", "topic_seq", "source", "sample_start", "sample_count", "time")
-_LABELLED = ("label", "confidence", "freq_lower_edge", "freq_upper_edge", "snr_db", "model")
-_TOTALS = ("classified", "skipped", "lost", "invalid")
+_LABELLED = (
+    *("label", "confidence", "freq_lower_edge", "freq_upper_edge", "snr_db", "model"),
+    *("technology", "device", "modulation", "symbol_rate", "duration"),
+)
+_TOTALS = ("classified", "skipped", "lost", "invalid", "dropped")
 FIELDS = {
     "start": (*_COMMON, *_LABELLED),
     "transmission": (*_COMMON, *_LABELLED),
     "gap": (*_COMMON, "cause", "estimated"),
-    "status": (*_COMMON, "rate", "frequency", "load", "queue", "queue_peak", *_TOTALS, "final"),
+    "status": (
+        *_COMMON,
+        "rate",
+        "frequency",
+        "load",
+        "queue",
+        "queue_peak",
+        *_TOTALS,
+        "ppm",
+        "final",
+    ),
 }
 
 
@@ -40,6 +55,11 @@ class Event:
     freq_upper_edge: float = 0.0
     snr_db: float = 0.0
     model: str = ""
+    technology: str | None = None
+    device: str | None = None
+    modulation: str | None = None
+    symbol_rate: float | None = None
+    duration: float = 0.0
 
     cause: str = ""
     estimated: bool = False
@@ -53,10 +73,15 @@ class Event:
     skipped: int = 0
     lost: int = 0
     invalid: int = 0
+    dropped: int = 0
+    ppm: float | None = None
     final: bool = False
 
     # For a stream tag: the sample at which the label was decided. It is never sent.
     decided_at: int = 0
+    # The isolated transmission, for outputs that asked for it. It is never sent. Its centre is on
+    # the scale of the edges, and its start on that of `sample_start` over the stream's rate.
+    signal: Baseband | None = field(default=None, compare=False, repr=False)
 
     @property
     def topic(self) -> str:
@@ -81,7 +106,7 @@ class Event:
             raise ValueError(f"not an event: {error!r}") from error
         for name, value in known.items():
             kind = cls.__annotations__[name]
-            if not isinstance(value, kind | int if kind is not str else str):
+            if not isinstance(value, kind if isinstance("", kind) else kind | int):
                 raise ValueError(f"not an event: its {name} is {value!r}")
         return event
 

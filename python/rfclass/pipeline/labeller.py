@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..arrays import Samples
+from ..dsp.baseband import Baseband
 from ..models.file import Model
 
 WindowSink = Callable[[Any], object]  # gets the best class of each window, as int16 arrays
@@ -27,6 +28,11 @@ class Finding:
     lower_edge: float
     upper_edge: float
     snr_db: float  # signal power over the noise in 125 kHz
+    technology: str | None = None
+    device: str | None = None
+    modulation: str | None = None
+    symbol_rate: float | None = None
+    signal: Baseband | None = field(default=None, compare=False)
 
 
 class Labeller(ABC):
@@ -44,6 +50,10 @@ class Labeller(ABC):
     @abstractmethod
     def finish(self) -> list[Finding]:
         """End the stream and close what is open. The next push starts a new one, at sample 0."""
+
+    def status(self) -> dict[str, Any]:
+        """Fields for the status event."""
+        return {}
 
     def label_apart(self, streams: Sequence[Samples]) -> list[list[Finding]]:
         """The findings of each of several whole streams, while no other is open."""

@@ -1,6 +1,5 @@
 """Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
 
-import importlib
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..arrays import Samples
 from ..errors import RfclassError
+from ..models.card import Card
 from ..models.file import Model
 from ..options import Options
 from .events import Event, Numbering, topic_of
@@ -21,12 +21,7 @@ from .tuner import Tuner
 SAMPLES_A_PASS = 1 << 19
 SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the radio's losses
 
-# Imported on use: each kind of model loads only its own code.
-LABELLERS = {
-    "window": ("voting", "WindowLabeller"),
-    "technology": ("technology", "TechnologyLabeller"),
-    "fingerprint": ("fingerprint", "FingerprintLabeller"),
-}
+BURST_ARCHITECTURES = ("technology", "fingerprint")
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,7 @@ class Pipeline:
         self._totals, self._numbering = Counter[str](), Numbering()
         self._reported, self._busy_s = 0, 0.0  # the last status, and the time worked since
         self.model, self.stream = model, stream
-        self._tuner = Tuner(model.card, stream.sample_rate, stream.frequency)
+        self._tuner = self._tuner_for(model.card, stream)
         self.labeller = self._labeller_for(model, self._tuner.rate)
         self.labeller.frequency = self._tuner.centre
 
@@ -107,7 +102,7 @@ class Pipeline:
         card, events = (model or self.model).card, []
         if model or stream != replace(self.stream, start_time=stream.start_time):
             events = self.flush()
-            tuner = Tuner(card, stream.sample_rate, stream.frequency)
+            tuner = self._tuner_for(card, stream)
             if model or tuner.rate != self._tuner.rate:
                 self.labeller = self._labeller_for(model or self.model, tuner.rate)
             self.model, self._tuner = model or self.model, tuner
@@ -121,6 +116,7 @@ class Pipeline:
         load = self._busy_s * self.stream.sample_rate / count if count else 0.0
         self._reported, self._busy_s = self.position, 0.0
         fields |= {"rate": self.stream.sample_rate, "frequency": self.stream.frequency}
+        fields |= self.labeller.status()
         return self._event("status", start, count, load=round(load, 3), **self._totals, **fields)
 
     def finish(self, **status_fields: Any) -> list[Event]:
@@ -128,7 +124,7 @@ class Pipeline:
 
     def check(self, model: Model) -> None:
         """Refuse a model that `change` would refuse."""
-        tuner = Tuner(model.card, self.stream.sample_rate, self.stream.frequency)
+        tuner = self._tuner_for(model.card, self.stream)
         self._labeller_for(model, tuner.rate)
 
     def _count(self, count: int, invalid: int) -> None:
@@ -136,22 +132,39 @@ class Pipeline:
         self._totals["invalid"] += invalid
         self.position = self.received_to = self.position + count
 
+    def _hears_whole_band(self, card: Card) -> bool:
+        return card.kind == "window" and not self.options.isolate
+
+    def _tuner_for(self, card: Card, stream: Stream) -> Tuner:
+        if not self._hears_whole_band(card) and card.architecture != "fingerprint":
+            card = replace(card, sample_rate=None)  # bursts are found in the stream as it comes
+        return Tuner(card, stream.sample_rate, stream.frequency)
+
     def _labeller_for(self, model: Model, rate: float) -> Labeller:
+        """Each kind of model loads only its own code."""
         card = model.card
-        name = "window" if card.kind == "window" else card.architecture
-        if name not in LABELLERS:
-            raise RfclassError(f"{card.name}: unknown architecture {name}; upgrade gr-rfclass")
-        if self._on_windows and card.kind != "window":
+        if self._hears_whole_band(card):
+            from .voting import WindowLabeller
+
+            labeller = WindowLabeller(model, rate, self.options)
+            labeller.on_windows = self._on_windows
+            return labeller
+        if card.kind != "window" and card.architecture not in BURST_ARCHITECTURES:
+            raise RfclassError(
+                f"{card.name}: unknown architecture {card.architecture}; upgrade gr-rfclass"
+            )
+        if self._on_windows:
             raise RfclassError(
                 f"{card.name} judges whole transmissions and has no windows; "
                 "use a cvnn, rvnn or ewine model"
             )
-        module, class_name = LABELLERS[name]
-        build = getattr(importlib.import_module(f".{module}", __package__), class_name)
-        labeller = build(model, rate, self.options)
-        if self._on_windows:
-            labeller.on_windows = self._on_windows
-        return labeller
+        if card.architecture == "fingerprint":
+            from .fingerprint import FingerprintLabeller
+
+            return FingerprintLabeller(model, rate, self.options)
+        from .burst_labeller import BurstLabeller
+
+        return BurstLabeller(model, rate, self.options)
 
     def _event_of(self, finding: Finding) -> Event:
         start, stop = (
@@ -160,6 +173,9 @@ class Pipeline:
         )
         decided_at = self._origin + self._tuner.needed(finding.decided_at)
         centre = self._tuner.centre or 0.0
+        if signal := finding.signal:
+            began = signal.start + self._origin / self.stream.sample_rate
+            signal = replace(signal, centre=centre + signal.centre, start=began)
         return self._event(
             "transmission" if finding.final else "start",
             start,
@@ -170,6 +186,12 @@ class Pipeline:
             freq_upper_edge=round(centre + float(finding.upper_edge), 1),
             snr_db=round(float(finding.snr_db), 1),
             model=self.model.card.name,
+            technology=finding.technology,
+            device=finding.device,
+            modulation=finding.modulation,
+            symbol_rate=finding.symbol_rate and round(float(finding.symbol_rate), 1),
+            duration=round((stop - start) / self.stream.sample_rate, 7),
+            signal=signal,
             decided_at=int(min(decided_at, self.position - 1)),
         )
 

@@ -1,0 +1,5 @@
+"""`rfclass discover`"""
+
+
+def discover() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rfclass report`"""
+
+
+def report() -> None:
+    raise NotImplementedError

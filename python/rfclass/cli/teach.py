@@ -1,0 +1,5 @@
+"""`rfclass teach`"""
+
+
+def teach() -> None:
+    raise NotImplementedError

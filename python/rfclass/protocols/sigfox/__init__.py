@@ -1,0 +1,11 @@
+"""Sigfox."""
+
+from ...detect.burst import Burst, Recognition
+from ...detect.recogniser import Recogniser
+
+
+class Sigfox(Recogniser):
+    labels = ()
+
+    def recognise(self, burst: Burst) -> Recognition | None:
+        return None
