@@ -11,4 +11,5 @@ class Options:
     isolate: bool = False  # give a window model each transmission by itself
     deep: bool | None = None  # search below the noise for LoRa; None leaves it to the sample rate
     ppm: float | None = None  # the receiver's frequency error, if it is known
+    serial: str | None = None  # the receiver's, if it is known
     keep_signals: bool = False  # `transmission` events carry their isolated samples

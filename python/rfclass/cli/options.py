@@ -96,7 +96,7 @@ Stride = Annotated[
 
 
 def chosen_model(
-    paths: list[Path] | None,
+    paths: list[Path] | Path | None,
     threshold: float | None,
     labels: str | None,
     window: int | None,

@@ -1,5 +1,6 @@
 """Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
 
+import importlib.util
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +25,12 @@ SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the 
 BURST_ARCHITECTURES = ("technology", "fingerprint")
 
 
+def _unported(card: Card) -> bool:
+    return card.architecture == "fingerprint" and not importlib.util.find_spec(
+        ".fingerprint_judge", __package__
+    )
+
+
 @dataclass(frozen=True)
 class Stream:
     """What is known of the samples."""
@@ -43,6 +50,8 @@ class Pipeline:
         on_windows: WindowSink | None = None,
     ) -> None:
         self.options, self._on_windows = options or Options(), on_windows
+        self.hurried = False  # while set, bursts are counted as dropped and not judged
+        self.on_air = False
         self.position = 0  # the number of the next sample, counting lost and skipped ones
         self.received_to = 0  # just past the last sample that was pushed
         self._origin = 0  # of the unbroken run that the labeller is in
@@ -133,10 +142,10 @@ class Pipeline:
         self.position = self.received_to = self.position + count
 
     def _hears_whole_band(self, card: Card) -> bool:
-        return card.kind == "window" and not self.options.isolate
+        return card.kind == "window" and not (self.options.isolate or card.settings.get("isolate"))
 
     def _tuner_for(self, card: Card, stream: Stream) -> Tuner:
-        if not self._hears_whole_band(card) and card.architecture != "fingerprint":
+        if not self._hears_whole_band(card) and not _unported(card):
             card = replace(card, sample_rate=None)  # bursts are found in the stream as it comes
         return Tuner(card, stream.sample_rate, stream.frequency)
 
@@ -158,10 +167,10 @@ class Pipeline:
                 f"{card.name} judges whole transmissions and has no windows; "
                 "use a cvnn, rvnn or ewine model"
             )
-        if card.architecture == "fingerprint":
-            from .fingerprint import FingerprintLabeller
-
-            return FingerprintLabeller(model, rate, self.options)
+        if _unported(card):
+            return importlib.import_module(".fingerprint", __package__).FingerprintLabeller(
+                model, rate, self.options
+            )
         from .burst_labeller import BurstLabeller
 
         return BurstLabeller(model, rate, self.options)
