@@ -43,6 +43,10 @@ def train(
         int | None, typer.Option(help="Samples in a window. Default: 100, or 500 for ewine.")
     ] = None,
     random_phase: RandomPhase = True,
+    isolate: Annotated[
+        bool,
+        typer.Option("--isolate", help="Train a window model on each transmission by itself."),
+    ] = False,
     max_samples: Annotated[
         int, typer.Option(help="The most samples that a window model keeps to train on.")
     ] = TrainConfig.max_samples,
@@ -73,6 +77,7 @@ def train(
         window=window,
         max_samples=max_samples,
         random_phase=random_phase,
+        isolate=isolate,
         input=network_input,
         ablation=ablation,
         partitions=partitions,

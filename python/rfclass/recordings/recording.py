@@ -58,6 +58,7 @@ class Details:
     annotations: tuple[Annotation, ...] = ()
     label: str | None = None  # the transmitter that the metadata names
     groups: dict[str, str] = field(default_factory=dict)
+    serial: str | None = None  # of the radio that made it
     model_labelled: bool = False  # a model chose the folder that it was saved in
 
 
@@ -109,6 +110,15 @@ class Recording:
     @property
     def start_time(self) -> datetime | None:
         return self.captures[0].time
+
+    @property
+    def serial(self) -> str | None:
+        return self.details.serial
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """What it is read from, which no output may replace."""
+        return tuple(filter(None, (self.details.path, self.details.metadata_path)))
 
     def read(self, start: int, count: int) -> Samples:
         """Up to `count` samples; fewer at the end."""

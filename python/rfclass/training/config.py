@@ -45,6 +45,7 @@ class TrainConfig:
     window: int | None = None
     max_samples: int = 1 << 23  # kept in memory to train on
     random_phase: bool = True
+    isolate: bool = False  # train on each transmission, cut out, centred and filtered
 
     # The CVNN paper's networks.
     input: str | None = None
@@ -54,7 +55,7 @@ class TrainConfig:
 
     def __post_init__(self) -> None:
         paper_options = self._given("input", "ablation", "partitions", "transmissions")
-        window_options = paper_options + self._given("window")
+        window_options = paper_options + self._given("window") + ["isolate"] * self.isolate
         if self.architecture is None:
             implied = "cvnn" if window_options else DEFAULT_ARCHITECTURE
             object.__setattr__(self, "architecture", implied)

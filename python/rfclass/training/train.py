@@ -5,17 +5,15 @@ import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ..errors import RfclassError
+from ..files import MODEL, check_output, make_folder
 from ..models.engines.pytorch import torch_threads, usable_device
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
 from ..options import Options
-from ..recordings import Labelled
 from .config import TrainConfig
 from .evaluation import UNITS, Report, evaluate
 from .holdout import HELD_OUT_SHARE, hold_out
 from .labelled import find_training_set
-from .outputs import check_writable
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +23,13 @@ EWINE_HELD_OUT_SHARE = 0.3
 def train(directory: str | Path, output: str | Path, config: TrainConfig | None = None) -> Report:
     """Hold some signal out, fit a model to the rest, judge it on what was held out, and save it."""
     config, output = config or TrainConfig(), Path(output).expanduser()
-    check_writable(output)
+    make_folder(output.parent)
+    check_output(output, MODEL)
     usable_device(config.device)
     optimiser_options = (config.epochs, config.batch_size, config.learning_rate)
     if config.architecture == "fingerprint" and any(optimiser_options):
         log.info("A fingerprint model has no epochs, batches or learning rate; --arch cvnn has")
     labelled = find_training_set(directory, config)
-    _check_not_a_recording(output, labelled)
     share = EWINE_HELD_OUT_SHARE if config.architecture == EWINE else HELD_OUT_SHARE
     parts = hold_out(labelled, config.split, share)
     log.info("Held out: %s", parts.description)
@@ -51,13 +49,6 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     card = replace(model.card, figures=own | _for_the_card(report))
     save_model(output, replace(model, card=card), network)
     return report | {"output": str(output)}
-
-
-def _check_not_a_recording(output: Path, labelled: list[Labelled]) -> None:
-    details = [item.recording.details for item in labelled]
-    files = {file for one in details for file in (one.path, one.metadata_path) if file}
-    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
-        raise RfclassError(f"{output}: it is one of the recordings, not a model; name another file")
 
 
 def _for_the_card(report: Report) -> Report:

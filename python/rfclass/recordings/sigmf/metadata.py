@@ -20,6 +20,8 @@ SPEC_VERSION = "1.2.0"
 RECORDER = "gr-rfclass"
 MODEL_RECORDER = "gr-rfclass (model-labelled)"
 MODEL_GENERATOR = "gr-rfclass model "  # the model's name follows
+SERIAL = "rfclass:serial"  # of the radio that made the recording
+SERIAL_EXTENSION = {"name": "rfclass", "version": "1.0.0", "optional": True}
 MAX_METADATA_BYTES = 1 << 27
 _DATETIME = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?) ?(?:Z|([+-]\d\d):?(\d\d))?", re.I

@@ -15,6 +15,7 @@ from ..sources import Extent, FileSource
 from .metadata import (
     MODEL_GENERATOR,
     MODEL_RECORDER,
+    SERIAL,
     Fields,
     Metadata,
     count_in,
@@ -66,6 +67,7 @@ def open_sigmf(
         annotations=tuple(_annotations(metadata, recording)),
         label=label,
         groups=groups,
+        serial=str(metadata.header.get(SERIAL) or "") or None,
         model_labelled=metadata.header.get("core:recorder") == MODEL_RECORDER,
     )
     return replace(recording, details=details)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import RfclassError
-from ...files import replacing
+from ...files import RECORDING, FileKind, check_output, make_folder, replacing
 from ..recording import Annotation, Capture
 from ..sample_types import SampleType
 from .metadata import (
@@ -18,6 +18,8 @@ from .metadata import (
     META,
     MODEL_RECORDER,
     RECORDER,
+    SERIAL,
+    SERIAL_EXTENSION,
     SPEC_VERSION,
     Fields,
     annotation_fields,
@@ -27,6 +29,7 @@ from .metadata import (
 )
 
 ANNOTATION_SAVE_INTERVAL = 5.0  # seconds
+METADATA = FileKind.beginning("SigMF metadata", rb"(\xef\xbb\xbf)?\s*\{")
 
 
 class SigmfWriter:
@@ -45,19 +48,22 @@ class SigmfWriter:
         format: str = "cf32",
         description: str | None = None,
         hardware: str | None = None,
+        serial: str | None = None,
         model_labelled: bool = False,
     ) -> None:
         stem = str(stem).removesuffix(META).removesuffix(DATA)
         self.metadata_path, self.data_path = Path(stem + META), Path(stem + DATA)
         self.sample_rate = float(sample_rate)
         self._sample_type = SampleType.named(format)
-        self._header = {
+        self._header: Fields = {
             "core:datatype": self._sample_type.name,
             "core:sample_rate": self.sample_rate,
             "core:version": SPEC_VERSION,
             "core:recorder": MODEL_RECORDER if model_labelled else RECORDER,
             **present({"core:description": description, "core:hw": hardware}),
         }
+        if serial:
+            self._header |= {"core:extensions": [SERIAL_EXTENSION], SERIAL: serial}
         self._captures = [Capture(frequency=frequency, time=start_time)]
         self._annotations: list[Fields] = []
         self.byte_count = 0
@@ -123,10 +129,9 @@ class SigmfWriter:
         self.close()
 
     def _create(self) -> None:
-        self.data_path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(self.data_path.parent)
         for path in (self.metadata_path, self.data_path):
-            if path.exists():
-                raise RfclassError(f"{path}: it exists already; choose another name")
+            check_output(path, RECORDING)
         self._data = FileIO(self.data_path, "x")
         try:
             self._save()
@@ -141,8 +146,8 @@ class SigmfWriter:
         document = {"global": self._header, "captures": captures, "annotations": annotations}
         try:
             save_document(self.metadata_path, document)
-        except OSError as error:
-            raise self._write_error(error) from error
+        except RfclassError as error:
+            raise RfclassError(f"{error}. {self.sample_count} samples are kept") from error
         self._saved_at, self._saved_annotations = time.monotonic(), len(annotations)
 
     def _write_error(self, error: OSError) -> RfclassError:
@@ -153,5 +158,5 @@ class SigmfWriter:
 
 
 def save_document(path: Path, document: Fields) -> None:
-    with replacing(path) as scratch:
+    with replacing(path, METADATA) as scratch:
         scratch.write_text(json.dumps(document, indent=2) + "\n", encoding="ascii")
