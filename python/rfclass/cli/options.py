@@ -93,6 +93,27 @@ Stride = Annotated[
     int | None,
     typer.Option(min=1, help="Samples from one window to the next. Default: the card's."),
 ]
+Store = Annotated[
+    Path | None, typer.Option(metavar="SITE.db", help="Keep events here, for `rfclass report`.")
+]
+Mqtt = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Publish to this broker: mqtt://HOST or mqtts://USER@HOST."),
+]
+Save = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Keep transmissions here, as SigMF.")
+]
+SaveLabel = Annotated[
+    list[str] | None, typer.Option(help="Keep only this label or pattern. Repeatable.")
+]
+SaveIsolated = Annotated[
+    bool,
+    typer.Option(
+        "--save-isolated", help="Keep each transmission's own channel, and not the whole band."
+    ),
+]
+Quota = Annotated[float, typer.Option(min=0, metavar="MB", help="The most in --save.")]
+QUOTA_MB = 1000.0
 
 
 def chosen_model(
