@@ -17,7 +17,7 @@ _LABELLED = (
     *("label", "confidence", "freq_lower_edge", "freq_upper_edge", "snr_db", "model"),
     *("technology", "device", "modulation", "symbol_rate", "duration"),
 )
-_TOTALS = ("classified", "skipped", "lost", "invalid", "dropped")
+_TOTALS = ("classified", "skipped", "lost", "settling", "invalid", "dropped")
 FIELDS = {
     "start": (*_COMMON, *_LABELLED),
     "transmission": (*_COMMON, *_LABELLED),
@@ -72,6 +72,7 @@ class Event:
     classified: int = 0
     skipped: int = 0
     lost: int = 0
+    settling: int = 0
     invalid: int = 0
     dropped: int = 0
     ppm: float | None = None

@@ -42,6 +42,8 @@ class Labeller(ABC):
         self._card = model.card
         self.threshold = model.card.unknown_threshold  # it may be changed between calls
         self.frequency: float | None = None  # the centre, if known; the pipeline sets it
+        self.hurried = False  # while set, it spares what work it can, and counts that
+        self.on_air = False  # a transmission is open
 
     @abstractmethod
     def push(self, samples: Samples) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
 
 import importlib.util
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +21,9 @@ from .labeller import Finding, Labeller, WindowSink
 from .tuner import Tuner
 
 SAMPLES_A_PASS = 1 << 19
-SKIPPED = "overload"  # the one cause of a gap that is ours; all others are the radio's losses
+SKIPPED, RETUNE = "overload", "retune"
+GAP_TOTALS = {SKIPPED: "skipped", RETUNE: "settling"}  # any other cause is a loss
+CLOCK_STEP_S = 0.01
 
 BURST_ARCHITECTURES = ("technology", "fingerprint")
 
@@ -39,6 +42,7 @@ class Stream:
     frequency: float | None = None
     source: str = ""
     start_time: float | None = None  # of the next sample, in seconds since 1970
+    bandwidth: float | None = None  # if set, what is centred outside it is not reported
 
 
 class Pipeline:
@@ -51,7 +55,6 @@ class Pipeline:
     ) -> None:
         self.options, self._on_windows = options or Options(), on_windows
         self.hurried = False  # while set, bursts are counted as dropped and not judged
-        self.on_air = False
         self.position = 0  # the number of the next sample, counting lost and skipped ones
         self.received_to = 0  # just past the last sample that was pushed
         self._origin = 0  # of the unbroken run that the labeller is in
@@ -63,13 +66,19 @@ class Pipeline:
         self.labeller = self._labeller_for(model, self._tuner.rate)
         self.labeller.frequency = self._tuner.centre
 
+    @property
+    def on_air(self) -> bool:
+        """Whether a transmission is open."""
+        return self.labeller.on_air
+
     def push(self, samples: Samples) -> list[Event]:
         began, events = time.perf_counter(), list[Event]()
+        self.labeller.hurried = self.hurried
         samples = np.ascontiguousarray(samples, np.complex64)
         for start in range(0, len(samples), SAMPLES_A_PASS):
             part, invalid = zero_invalid(samples[start : start + SAMPLES_A_PASS])
             self._count(len(part), invalid)
-            events += map(self._event_of, self.labeller.push(self._tuner.push(part)))
+            events += self._events_of(self.labeller.push(self._tuner.push(part)))
         self._busy_s += time.perf_counter() - began
         return events
 
@@ -82,7 +91,7 @@ class Pipeline:
             cleaned, self.labeller.label_apart(tuned), strict=True
         ):
             self._count(len(samples), invalid)
-            events += map(self._event_of, found)
+            events += self._events_of(found)
             self._origin = self.position
         self._busy_s += time.perf_counter() - began
         return events
@@ -92,7 +101,7 @@ class Pipeline:
         if self.position == self._origin:
             return []
         findings = self.labeller.push(self._tuner.finish()) + self.labeller.finish()
-        events = [self._event_of(finding) for finding in findings]
+        events = self._events_of(findings)
         self._origin = self.position
         return events
 
@@ -100,7 +109,7 @@ class Pipeline:
         """The next `count` samples will never come."""
         events = self.flush()
         events.append(self._event("gap", self.position, count, cause=cause, estimated=estimated))
-        self._totals["skipped" if cause == SKIPPED else "lost"] += count
+        self._totals[GAP_TOTALS.get(cause, "lost")] += count
         self.position = self._origin = self.position + count
         return events
 
@@ -109,8 +118,14 @@ class Pipeline:
         stream_fields.setdefault("start_time", self._time_of(self.position))
         stream = replace(self.stream, **stream_fields)
         card, events = (model or self.model).card, []
-        if model or stream != replace(self.stream, start_time=stream.start_time):
+        retuned = stream != replace(self.stream, start_time=stream.start_time)
+        clock_step = abs((stream.start_time or 0) - (self._time_of(self.position) or 0))
+        if model or retuned:
             events = self.flush()
+        # A status covers one tuning and one clock, as listening time is taken from it.
+        if (retuned or clock_step > CLOCK_STEP_S) and self.position > self._reported:
+            events.append(self.status())
+        if model or retuned:
             tuner = self._tuner_for(card, stream)
             if model or tuner.rate != self._tuner.rate:
                 self.labeller = self._labeller_for(model or self.model, tuner.rate)
@@ -125,6 +140,7 @@ class Pipeline:
         load = self._busy_s * self.stream.sample_rate / count if count else 0.0
         self._reported, self._busy_s = self.position, 0.0
         fields |= {"rate": self.stream.sample_rate, "frequency": self.stream.frequency}
+        fields |= {"bandwidth": self.stream.bandwidth or self.stream.sample_rate}
         fields |= self.labeller.status()
         return self._event("status", start, count, load=round(load, 3), **self._totals, **fields)
 
@@ -175,6 +191,14 @@ class Pipeline:
 
         return BurstLabeller(model, rate, self.options)
 
+    def _events_of(self, findings: list[Finding]) -> list[Event]:
+        reach = self.stream.bandwidth or math.inf
+        return [
+            self._event_of(each)
+            for each in findings
+            if abs(each.lower_edge + each.upper_edge) <= reach
+        ]
+
     def _event_of(self, finding: Finding) -> Event:
         start, stop = (
             min(self._origin + self._tuner.input_position(position), self.position)
@@ -206,6 +230,7 @@ class Pipeline:
 
     def _event(self, kind: str, start: int, count: int, **fields: Any) -> Event:
         fields |= {"source": self.stream.source, "time": self._time_of(start)}
+        fields["offset"] = start / self.stream.sample_rate
         fields |= self._numbering.next_for(topic_of(kind, fields.get("label", "")))
         return Event(kind, start, count, **fields)
 
