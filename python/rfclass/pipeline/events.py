@@ -17,22 +17,13 @@ _LABELLED = (
     *("label", "confidence", "freq_lower_edge", "freq_upper_edge", "snr_db", "model"),
     *("technology", "device", "modulation", "symbol_rate", "duration"),
 )
+_TUNING = ("rate", "frequency", "bandwidth")
 _TOTALS = ("classified", "skipped", "lost", "settling", "invalid", "dropped")
 FIELDS = {
     "start": (*_COMMON, *_LABELLED),
     "transmission": (*_COMMON, *_LABELLED),
     "gap": (*_COMMON, "cause", "estimated"),
-    "status": (
-        *_COMMON,
-        "rate",
-        "frequency",
-        "load",
-        "queue",
-        "queue_peak",
-        *_TOTALS,
-        "ppm",
-        "final",
-    ),
+    "status": (*_COMMON, *_TUNING, "load", "queue", "queue_peak", *_TOTALS, "ppm", "final"),
 }
 
 
@@ -66,6 +57,7 @@ class Event:
 
     rate: float = 0.0
     frequency: float | None = None
+    bandwidth: float | None = None
     load: float = 0.0
     queue: int = 0
     queue_peak: int = 0
@@ -80,8 +72,9 @@ class Event:
 
     # For a stream tag: the sample at which the label was decided. It is never sent.
     decided_at: int = 0
+    offset: float = field(default=0.0, compare=False)  # `sample_start` in seconds; never sent
     # The isolated transmission, for outputs that asked for it. It is never sent. Its centre is on
-    # the scale of the edges, and its start on that of `sample_start` over the stream's rate.
+    # the scale of the edges, and its start on that of `offset`.
     signal: Baseband | None = field(default=None, compare=False, repr=False)
 
     @property
