@@ -24,7 +24,7 @@ Inputs = Iterable[str | Path | None]
 @dataclass(frozen=True)
 class FileKind:
     name: str  # completes "it is not ..."
-    describes: Callable[[Path], bool]
+    describes: Callable[[Path], bool] | None  # None: no file is ever replaced by this kind
 
     @classmethod
     def beginning(cls, name: str, pattern: bytes) -> "FileKind":
@@ -80,19 +80,19 @@ PICTURE = FileKind.beginning(
 WINDOW_LABELS = FileKind.beginning(
     "an array of window labels", rb"\x93NUMPY....\{'descr': '<i2', [^(]*\(\d+,\)"
 )
-RECORDING = FileKind("to be replaced, since samples can't be had again", lambda path: False)
+RECORDING = FileKind("a recording", None)
 
 
 def check_output(path: str | Path, kind: FileKind, inputs: Inputs = ()) -> None:
     """Refuse a place that may not or cannot be written. Call it before the work, not after."""
     target = Path(path)
     _check_replaceable(target, kind, inputs)
-    with _naming(target):
+    with writing(target):
         tempfile.TemporaryFile(dir=target.resolve().parent).close()
 
 
 def make_folder(path: str | Path) -> None:
-    with _naming(Path(path)):
+    with writing(path):
         Path(path).mkdir(parents=True, exist_ok=True)
 
 
@@ -104,7 +104,7 @@ def replacing(
     target = Path(path).resolve()
     scratch = target.with_name(f".{target.stem}.{os.urandom(4).hex()}.part{target.suffix}")
     try:
-        with _naming(Path(path)):
+        with writing(path):
             yield scratch
             with scratch.open("rb") as written:
                 os.fsync(written.fileno())
@@ -138,7 +138,9 @@ def _check_replaceable(target: Path, kind: FileKind, inputs: Inputs) -> None:
         cause = "it is not a file"
     elif any(each and Path(each).exists() and target.samefile(each) for each in inputs):
         cause = "it is an input"
-    elif (target.stat().st_size or kind is RECORDING) and not kind.describes(target):
+    elif kind.describes is None:
+        cause = f"it exists already, and {kind.name} replaces nothing"
+    elif target.stat().st_size and not kind.describes(target):
         cause = f"it exists already and is not {kind.name}"
     elif not os.access(target, os.W_OK):
         cause = "it is write-protected"
@@ -148,7 +150,7 @@ def _check_replaceable(target: Path, kind: FileKind, inputs: Inputs) -> None:
 
 
 @contextmanager
-def _naming(target: Path) -> Iterator[None]:
+def writing(target: str | Path) -> Iterator[None]:
     """The system names no file when a disk fills, and otherwise names our scratch file."""
     try:
         yield

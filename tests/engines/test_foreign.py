@@ -212,3 +212,50 @@ def test_a_frozen_script_loads(tmp_path):
     torch.jit.freeze(torch.jit.load(model.path)).save(model.path)
     expected = window_by_window(network, samples, WINDOW, 1).argmax(1)
     assert np.array_equal(open_engine(model, Options()).classify(samples), expected)
+
+
+class Takes(nn.Module):
+    """A network that has only the given input shape, as RadioML's and Keras's have."""
+
+    def __init__(self, shape):
+        super().__init__()
+        self.shape, self.time_first = list(shape), shape.index(WINDOW) < shape.index(2)
+        self.layers = nn.Sequential(nn.Conv1d(2, 4, 5), nn.ReLU(), *head())
+
+    def forward(self, x):
+        assert torch.jit.is_tracing() or list(x.shape[1:]) == self.shape
+        x = x.flatten(1, 2) if self.shape[0] == 1 else x.flatten(2)
+        return self.layers(x.transpose(1, 2) if self.time_first else x)
+
+
+@pytest.mark.parametrize("engine", ["auto", "torchscript", "onnx file"])
+@pytest.mark.parametrize("shape", [(1, 2, WINDOW), (WINDOW, 2), (2, WINDOW, 1), (WINDOW, 2, 1)])
+def test_other_layouts_of_a_window(tmp_path, shape, engine):
+    network, samples, example = Takes(shape), noise(600), torch.randn(1, *shape)
+    network(example)
+    if engine == "onnx file":
+        engine, path = "auto", tmp_path / "theirs.onnx"
+        torch.onnx.export(network.eval(), (example,), path, dynamo=False)
+    else:
+        torch.jit.script(network.eval()).save(path := tmp_path / "theirs.pt")
+    opened = open_engine(load_model(path, labels=LABELS, window=WINDOW), Options(engine))
+    assert opened.name != "torch" or opened.shares
+    assert_same_scores(opened.scores(samples), window_by_window(network.layers, samples, WINDOW, 1))
+
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.dense = nn.LSTM(2, 8, batch_first=True), nn.Linear(8, len(LABELS))
+
+    def forward(self, x):
+        return self.dense(self.lstm(x)[0][:, -1])
+
+
+@pytest.mark.parametrize("engine", ["auto", "onnx"])
+def test_a_recurrent_network_takes_time_first(tmp_path, engine):
+    network, samples, path = Recurrent().eval(), noise(200), tmp_path / "theirs.pt"
+    torch.jit.script(network).save(path)
+    opened = open_engine(load_model(path, labels=LABELS, window=WINDOW), Options(engine))
+    expected = window_by_window(lambda iq: network(iq.transpose(1, 2)), samples, WINDOW, 1)
+    assert_same_scores(opened.scores(samples), expected)

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import RfclassError
 from ..models.file import load_model
 from ..recordings.summary import Summary, summarise_path
-from ..text import printable
+from ..text import aligned, printable
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def show_each(paths: list[str], known: dict[str, Any], as_json: bool) -> bool:
             log.error("rfclass: %s", printable(str(error)))
             understood = False
             continue
-        print(json.dumps(summary) if as_json else "\n".join(map(printable, _lines(summary))))
+        print(json.dumps(summary) if as_json else "\n".join(_blocks(summary)))
         understood &= not summary.get("refused")
     return understood
 
@@ -43,15 +43,12 @@ def _summarise_model(path: str) -> Summary:
     return {**card, "type": "model", "name": path, "weights": weights}
 
 
-def _lines(summary: Summary) -> Iterator[str]:
+def _blocks(summary: Summary) -> Iterator[str]:
     fields = {"recording": _recording_fields, "set": _set_fields, "model": _model_fields}
-    yield summary["name"]
-    shown = list(fields[summary["type"]](summary))
-    width = max(len(name) for name, _ in shown)
-    for name, value in shown:
-        yield f"  {name:<{width}}  {value}"
+    yield printable(summary["name"])
+    yield aligned(list(fields[summary["type"]](summary)), left=(0, 1), indent=2)
     if summary["type"] != "model" and summary.get("labels"):
-        yield from _label_table(summary["labels"])
+        yield "\n" + aligned(list(_label_rows(summary["labels"])), left=(0, 5), indent=2)
 
 
 def _recording_fields(summary: Summary) -> Iterator[Field]:
@@ -64,6 +61,8 @@ def _recording_fields(summary: Summary) -> Iterator[Field]:
     yield "frequency", stated("frequency", _with_prefix(summary["frequency"], "Hz"))
     if summary["start_time"]:
         yield "start", stated("time", summary["start_time"])
+    if summary["serial"]:
+        yield "radio", summary["serial"]
     if summary["sample_count"]:
         yield "length", f"{summary['sample_count']:,} samples, {summary['seconds']:.6g} s"
     if summary["segments"] > 1:
@@ -115,18 +114,14 @@ def _model_fields(summary: Summary) -> Iterator[Field]:
             yield name.replace("_", " "), f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _label_table(labels: dict[str, Summary]) -> Iterator[str]:
-    width = max(len("label"), *map(len, labels))
+def _label_rows(labels: dict[str, Summary]) -> Iterator[list[str]]:
     unit = "snapshots" if all(row["snapshots"] for row in labels.values()) else "recordings"
-    yield ""
-    yield f"  {'label':<{width}} {unit:>10} {'seconds':>10} {'level':>11} {'clipping':>9}  rate"
+    yield ["label", unit, "seconds", "level", "clipping", "rate"]
     for label, row in labels.items():
         rates = _listed([_with_prefix(rate, "S/s") for rate in row["sample_rates"]])
         invalid = f"  ({row['invalid_samples']:,} NaN or inf)" if row["invalid_samples"] else ""
-        yield (
-            f"  {label:<{width}} {row[unit]:>10,} {row['seconds']:>10.3f} "
-            f"{_decibels(row['level_dbfs']):>11} {row['clipped_share']:>9.2%}  {rates}{invalid}"
-        )
+        level, clipping = _decibels(row["level_dbfs"]), f"{row['clipped_share']:.2%}"
+        yield [label, f"{row[unit]:,}", f"{row['seconds']:.3f}", level, clipping, rates + invalid]
 
 
 def _with_prefix(value: float | None, unit: str, missing: str = "not known") -> str:

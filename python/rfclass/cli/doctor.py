@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..text import printable
+from ..text import aligned
 
 
 def doctor(
@@ -22,9 +22,11 @@ def doctor(
     if link_grc:
         checks.link_grc()
     results = [*checks.installation(), *([] if radios is None else [checks.radios(radios)])]
+    rows = []
     for result in results:
-        print(f"{result.verdict:<7} {result.part:<11} {printable(result.finding)}")
+        rows.append((result.verdict, result.part, result.finding))
         if result.cure:
-            print(f"{'':<19} cure: {result.cure}")
+            rows.append(("", "", f"cure: {result.cure}"))
+    print(aligned(rows, left=range(3)))
     if any(result.verdict == checks.BROKEN for result in results):
         raise typer.Exit(1)

@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ..errors import RfclassError
+from ..files import FileKind, check_output, writing
+from ..text import printable
+
+KEY = FileKind("a key", None)
 
 
 def keys(
@@ -16,9 +19,9 @@ def keys(
     import zmq.auth
 
     for path in (Path(f"{name}.key"), Path(f"{name}.key_secret")):
-        if path.exists():
-            raise RfclassError(f"{path}: it exists already; choose another name")
+        check_output(path, KEY)
     os.umask(0o077)
-    public, secret = zmq.auth.create_certificates(name.parent, name.name)
+    with writing(name):
+        public, secret = zmq.auth.create_certificates(name.parent, name.name)
     Path(public).chmod(0o644)
-    print(f"{public}\n{secret}")
+    print(printable(public), printable(secret), sep="\n")

@@ -1,8 +1,11 @@
 """The `rfclass` command."""
 
+import errno
 import importlib
+import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +15,8 @@ from ..errors import RfclassError
 from ..text import printable
 
 log = logging.getLogger(__name__)
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Each names a module of this package and the function in it.
 COMMANDS = (
@@ -54,16 +59,43 @@ def build_app(only: str | None = None) -> typer.Typer:
     return app
 
 
+def _leave(number: int, frame: object) -> None:
+    """Unwind, so that scratch files and unpacked archives go. A second signal kills at once."""
+    signal.signal(number, signal.SIG_DFL)
+    sys.exit(128 + number)
+
+
+def _drop_output() -> None:
+    """Or Python would try again at exit to write what is left, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(command: str | None, arguments: list[str]) -> int | None:
+    try:
+        status = build_app(command)(arguments, prog_name="rfclass", standalone_mode=False)
+        print(end="", flush=True)
+    except OSError as error:
+        if error.filename or error.errno not in NO_ROOM:
+            raise
+        _drop_output()  # every other output is written through files.py, which names it
+        raise RfclassError(f"standard output: {error.strerror}; make room for it") from error
+    return status
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # Spinning while idle gains nothing here, and is many times slower on busy cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
     logging.getLogger("gnuradio.rfclass").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(number, _leave)
     command = arguments[0] if arguments else None
     try:
-        app = build_app(command)
-        sys.exit(app(arguments or ["--help"], prog_name="rfclass", standalone_mode=False))
+        sys.exit(_run(command, arguments or ["--help"]))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
     except typer.TyperException as error:
@@ -71,7 +103,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         log.error("rfclass: %s; see `%s`", printable(error.format_message().rstrip(".")), usage)
         sys.exit(2)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         sys.exit(1)
     except (RfclassError, OSError) as error:
         sys.exit("rfclass: " + printable(" ".join(str(error).split())))

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..errors import RfclassError
-from ..training.outputs import PAGE, STUDY_SETTINGS, check_writable
+from ..training.outputs import EVALUATION_TABLE, PAGE, RESULTS, STUDY_SETTINGS
 from ..training.reports.text import as_text
 
 
@@ -13,7 +14,9 @@ def check_report_folder(folder: Path | None) -> None:
     if folder:
         if (folder / STUDY_SETTINGS).exists():
             raise RfclassError(f"{folder}: it holds a study's results; choose another folder")
-        check_writable(folder / PAGE)
+        files.make_folder(folder)
+        files.check_output(folder / PAGE, files.PAGE)
+        files.check_output(folder / RESULTS, EVALUATION_TABLE)
 
 
 def show_report(report: dict[str, Any], folder: Path | None, as_json: bool) -> None:

@@ -49,6 +49,7 @@ def _summarise_recording(recording: Recording) -> Summary:
         **_essentials(recording),
         "frequency": recording.frequency,
         "start_time": recording.start_time and recording.start_time.isoformat(),
+        "serial": recording.serial,
         "origins": details.origins,
         "seconds": count and count / recording.sample_rate,
         "segments": len(recording.captures),

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +14,18 @@ from ..file import Model
 BATCH_WINDOWS = 256
 BATCH_SAMPLES = 1 << 16  # caps a batch of long windows, whose activations would leave the cache
 FEW_WINDOWS = 32  # cheaper one by one than by shared convolution
+TRIAL_BATCH = 3  # so that no model can take the batch for I and Q, or for its one channel
+
+# From [batch, 2, window] to what a model takes, for arrays and tensors alike.
+Layout = Callable[[Any], Any]
+LAYOUTS: dict[str, Layout] = {
+    "[batch, 2, window]": lambda iq: iq,
+    "[batch, 1, 2, window]": lambda iq: iq[:, None],
+    "[batch, window, 2]": lambda iq: iq.swapaxes(1, 2),
+    "[batch, 2, window, 1]": lambda iq: iq[..., None],
+    "[batch, window, 2, 1]": lambda iq: iq.swapaxes(1, 2)[..., None],
+    "[batch, 1, window, 2]": lambda iq: iq.swapaxes(1, 2)[:, None],
+}
 
 
 class Engine(ABC):
@@ -76,21 +89,26 @@ class Engine(ABC):
             yield self.score_windows(windows[first : first + self.batch])
 
 
-def check_fit(model: Model, score_windows: Callable[[Samples], Floats]) -> None:
-    """Refuse a model from elsewhere that doesn't take the card's window or give its classes."""
-    card, trial_batch = model.card, 2
-    try:
-        shape = score_windows(np.ones((trial_batch, card.window), np.complex64)).shape
-    except Exception as error:  # each runtime has its own, and the model's code may raise any
+def fitting_layout(model: Model, score: Callable[[Samples, Layout], Floats]) -> Layout:
+    """The first layout in which a model takes the card's window and gives its classes."""
+    card, causes, shapes = model.card, [], []
+    for layout in LAYOUTS.values():
+        try:
+            shapes.append(score(np.ones((TRIAL_BATCH, card.window), np.complex64), layout).shape)
+        except Exception as error:  # each runtime has its own, and the model's code may raise any
+            causes.append(last_line(error))
+            continue
+        if shapes[-1] == (TRIAL_BATCH, len(card.labels)):
+            return layout
+    if shapes:
         raise RfclassError(
-            f"{model.path}: it fails on float32 [batch, 2, {card.window}] ({last_line(error)}); "
-            "give the window that it was trained on"
-        ) from error
-    if shape != (trial_batch, len(card.labels)):
-        raise RfclassError(
-            f"{model.path}: it gives scores of shape {list(shape)} for {trial_batch} windows and "
-            f"{len(card.labels)} labels; give one label for each class"
+            f"{model.path}: it gives scores of shape {list(shapes[0])} for {TRIAL_BATCH} windows "
+            f"and {len(card.labels)} labels; give one label for each class"
         )
+    raise RfclassError(
+        f"{model.path}: it fails on float32 [batch, 2, {card.window}] ({causes[0]}), and on "
+        f"{', '.join(list(LAYOUTS)[1:])}; give the window that it was trained on"
+    )
 
 
 def last_line(error: Exception) -> str:

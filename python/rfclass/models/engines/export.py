@@ -8,13 +8,14 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
+from ...arrays import Floats, planes
 from ...errors import RfclassError
 from ..compiled import PlainPaperNetwork, plain_network
 from ..file import Model
 from ..networks import load_network
 from ..onnx_file import CARD_PROPERTY, onnx_extra
 from ..paper import Representation
-from .engine import last_line
+from .engine import fitting_layout, last_line
 from .pytorch import load_script
 
 OPSET = 17
@@ -27,12 +28,15 @@ def to_onnx(model: Model) -> bytes:
         raise RfclassError(f"{source}: only a window model in a .pt file exports to ONNX")
     onnx = onnx_extra("onnx")
     network, exported = _exportable(model), io.BytesIO()
+    layout = fitting_layout(
+        model, lambda windows, layout: _scores(network, layout(planes(windows)))
+    )
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # torch announces this exporter's retirement
             torch.onnx.export(
                 network,
-                (torch.ones(2, 2, model.card.window),),
+                (layout(torch.ones(2, 2, model.card.window)).contiguous(),),
                 exported,  # type: ignore[arg-type]
                 input_names=["iq"],
                 output_names=["scores"],
@@ -48,6 +52,11 @@ def to_onnx(model: Model) -> bytes:
     card = replace(model.card, architecture="onnx")
     onnx.helper.set_model_props(graph, {CARD_PROPERTY: card.to_json()})
     return bytes(graph.SerializeToString())
+
+
+def _scores(network: nn.Module, iq: Floats) -> Floats:
+    with torch.no_grad():
+        return network(torch.from_numpy(iq).contiguous()).numpy()
 
 
 def _exportable(model: Model) -> nn.Module:

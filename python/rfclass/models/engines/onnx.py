@@ -7,7 +7,7 @@ from ...errors import RfclassError
 from ...options import Options
 from ..file import Model
 from ..onnx_file import onnx_extra
-from .engine import Engine, check_fit, last_line
+from .engine import Engine, Layout, fitting_layout, last_line
 
 FATAL_ONLY = 4  # the runtime would print each error that it also raises
 
@@ -31,16 +31,19 @@ class OnnxEngine(Engine):
             raise RfclassError(
                 f"{model.path}: damaged, or not an ONNX model ({last_line(error)}); export it again"
             ) from error
-        check_fit(model, self.score_windows)
+        self._layout = fitting_layout(model, self._score)
 
     def score_windows(self, windows: Samples) -> Floats:
-        iq = planes(windows)
+        return self._score(windows, self._layout)
+
+    def _score(self, windows: Samples, layout: Layout) -> Floats:
+        iq = np.ascontiguousarray(layout(planes(windows)))
         declared = self._input.shape[0] if self._input.shape else None
         size = declared if isinstance(declared, int) else len(iq)
         if size == len(iq):
             return self._run(iq)
         # Exporters fix the batch size unless they are told otherwise.
-        padded = np.pad(iq, ((0, -len(iq) % size), (0, 0), (0, 0)))
+        padded = np.pad(iq, [(0, -len(iq) % size)] + [(0, 0)] * (iq.ndim - 1))
         batches = padded.reshape(-1, size, *iq.shape[1:])
         return np.concatenate([self._run(batch) for batch in batches])[: len(iq)]
 

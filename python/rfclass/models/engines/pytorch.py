@@ -16,7 +16,7 @@ from ...options import Options
 from ..file import Model
 from ..networks import load_network
 from ..paper import PaperNetwork
-from .engine import Engine, check_fit, last_line
+from .engine import Engine, Layout, fitting_layout, last_line
 from .memory import keep_freed_memory
 
 SHARED_TILE_SAMPLES = 4096
@@ -39,10 +39,15 @@ class TorchScriptEngine(Engine):
             self.tile = self.batch = self.batch * GPU_BATCH_FACTOR
         keep_freed_memory()
         self._network = self._load(model)
-        check_fit(model, self.score_windows)
+        self._layout = fitting_layout(
+            model, lambda windows, layout: self._run(partial(self._feed, layout), windows)
+        )
 
     def score_windows(self, windows: Samples) -> Floats:
-        return self._run(self._network, windows)
+        return self._run(partial(self._feed, self._layout), windows)
+
+    def _feed(self, layout: Layout, iq: Tensor) -> Tensor:
+        return self._network(layout(iq).contiguous())
 
     def _load(self, model: Model) -> torch.nn.Module:
         return load_script(model, self._device)
@@ -86,7 +91,8 @@ class TorchEngine(TorchScriptEngine):
         from .sharing import Sharing
 
         sharing = Sharing()
-        stream = partial(sharing.run, self._network, window=self.window, step=self.stride)
+        network = partial(self._feed, self._layout)
+        stream = partial(sharing.run, network, window=self.window, step=self.stride)
         span = (self.batch - 1) * self.stride + self.window
         trial = np.random.default_rng(0).standard_normal(2 * span, np.float32).view(np.complex64)
         expected = self._score_tile(trial)

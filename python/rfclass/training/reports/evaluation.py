@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ...text import plot_text
 from ..evaluation import NO_LABEL, UNITS, Report
-from ..outputs import PAGE, RESULTS
+from ..outputs import EVALUATION_TABLE, PAGE, RESULTS
 from .page import Section, write_csv, write_page
 from .text import accuracy_table, confusion_shares, details, summary
 
@@ -18,7 +18,7 @@ LONGEST_NAME = 24
 
 
 def write_evaluation(report: Report, folder: Path) -> None:
-    write_csv(folder / RESULTS, _rows(report))
+    write_csv(folder / RESULTS, EVALUATION_TABLE, _rows(report))
     write_page(folder / PAGE, f"Evaluation of {report['model']}", _sections(report))
 
 

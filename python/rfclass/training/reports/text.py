@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...text import printable
+from ...text import aligned, printable
 from ..evaluation import NO_LABEL, UNITS, Report
 
 WIDEST_MATRIX = 32  # labels; past that, each row shows only its commonest mistake
@@ -66,13 +66,6 @@ def confusion_shares(
     counts, names = np.array(figures["confusion"]), [*labels, *NO_LABEL]
     used = np.flatnonzero(counts.any(0) | (np.arange(len(names)) < len(labels)))
     return counts[:, used] / counts.sum(1, keepdims=True).clip(1), [names[i] for i in used]
-
-
-def aligned(table: Table) -> str:
-    rows = [[printable(cell) for cell in row] for row in table]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in rows)
-    return "\n".join("  ".join(line) for line in lines)
 
 
 def _confusion_table(labels: Sequence[str], figures: dict[str, Any]) -> Table:

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...text import printable
-from ..outputs import PAGE, RESULTS
+from ...text import aligned, printable
+from ..outputs import PAGE, RESULTS, STUDY_TABLE, SUMMARY
 from ..reports.page import Section, write_csv, write_page
-from ..reports.text import Table, aligned
+from ..reports.text import Table
 from .config import NO_ABLATION
 from .figures import figures
 from .job import PROTOCOL, SHUFFLED, UNSEEN
 from .results import CONFIDENCE, FINDINGS, Results
 
 SCHEMA = 1
-SUMMARY = "summary.csv"
 RECONSTRUCTION = (
     "The layer sizes are a reconstruction from the paper's weight counts, the optimiser is ours, "
     "and 99 windows are left out between training and test so that they share no sample."
@@ -26,9 +25,9 @@ SHUFFLED_WARNING = (
 
 
 def write_study(results: Results, folder: Path) -> None:
-    write_csv(folder / RESULTS, _each_training(results))
+    write_csv(folder / RESULTS, STUDY_TABLE, _each_training(results))
     means = list(_means(results))
-    write_csv(folder / SUMMARY, [list(means[0]), *(list(row.values()) for row in means)])
+    write_csv(folder / SUMMARY, STUDY_TABLE, [list(means[0]), *(list(row.values()) for row in means)])
     write_page(folder / PAGE, "Complex- and real-valued networks compared", _sections(results))
 
 

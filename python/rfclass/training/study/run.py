@@ -4,11 +4,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from ... import files
 from ...models.engines.pytorch import usable_device
 from ...models.variants import Variant
 from ...pipeline.cluster import completed, dask_client
 from ..labelled import evenly, find_training_set
-from ..outputs import PAGE, check_writable
+from ..outputs import PAGE, RESULTS, STUDY_TABLE, SUMMARY
 from ..progress import tracked
 from ..recipe import recipe_for
 from .config import StudyConfig
@@ -23,7 +24,9 @@ log = logging.getLogger(__name__)
 
 def study(directory: str | Path, output: str | Path, config: StudyConfig | None = None) -> Results:
     config, folder = (config or StudyConfig()).settled(), Path(output).expanduser()
-    check_writable(folder / PAGE)
+    files.make_folder(folder)
+    for name, kind in (PAGE, files.PAGE), (RESULTS, STUDY_TABLE), (SUMMARY, STUDY_TABLE):
+        files.check_output(folder / name, kind)
     if not config.scheduler:
         usable_device(config.training.device)
     data = cut_splits(find_training_set(directory, config.training), config)

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import RfclassError
-from ...files import replacing
+from ...files import FileKind, replacing
 from ..outputs import PAGE, RESULTS, STUDY_SETTINGS
 
 FORMAT_VERSION = 1
+STORED = FileKind.json("part of a study")
 
 
 class Store:
@@ -53,5 +54,5 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _write(file: Path, fields: dict[str, Any]) -> None:
-    with replacing(file) as scratch:
+    with replacing(file, STORED) as scratch:
         scratch.write_text(json.dumps(fields, indent=1))
