@@ -1,0 +1,117 @@
+"""Tell a burst's modulation from its amplitude and its frequency, and slice it if it is keyed."""
+
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...arrays import Samples
+from ...detect.burst import MARGIN_S, Box, Burst
+from ...dsp.baseband import Baseband
+from .keying import Keying, symbol_length
+from .unkeyed import is_chirped, is_tone, ofdm_rate, psk_rate
+
+MOST_SECONDS, MOST_SAMPLES = 0.6, 1 << 16  # of one burst that are looked at
+LEAST_SAMPLES = 48
+KEYED_AMPLITUDE, KEYED_FREQUENCY, PLAIN = 1.6, 1.5, 2.2  # separations: see Keying
+OFF_LEVEL = 0.65  # of the amplitude of a pulse
+LEAST_PULSES, LEAST_SHIFTS = 3, 8
+LEAST_INDEX = 0.2  # of FSK; phase noise and a carrier's pull stay below it
+DIP_LEVEL, DIP_SHARE = 0.2, 0.45  # gaps so shallow and brief may be the phase reversals of PSK
+WEAK, WEAK_WIDTH = 30.0, 0.7  # the SNR in its passband; the share of its width that is then kept
+
+
+@dataclass(frozen=True)
+class Demodulated:
+    modulation: str
+    symbol_rate: float | None = None
+    runs: np.ndarray = field(default_factory=lambda: np.zeros(0))  # seconds: high, low, high...
+    clocked: bool = False  # the runs are whole symbols
+    shift: float | None = None  # hertz between the tones of FSK
+    heard: float = 0.0  # seconds of the burst that were looked at
+
+
+_measured: WeakKeyDictionary[Burst, tuple[Box, Demodulated]] = WeakKeyDictionary()
+
+
+def demodulated(burst: Burst) -> Demodulated:
+    """Measured once, however many judges ask."""
+    box, found = _measured.get(burst, (None, None))
+    if found is None or box != burst.box:
+        head = head_of(burst)
+        found = replace(_demodulate(head, burst), heard=head.stop - head.start)
+        _measured[burst] = burst.box, found
+    return found
+
+
+def head_of(burst: Burst) -> Baseband:
+    """The burst's own samples, or the first of them, so that a long one costs no more."""
+    box, passband = burst.box, burst.passband
+    seconds = min(MOST_SECONDS, MOST_SAMPLES / min(1.25 * passband, burst.air.rate))
+    if box.duration <= seconds:
+        return burst.signal
+    start = max(box.start - MARGIN_S, burst.air.start)
+    return burst.air.channel(box.centre, passband, start=start, stop=start + seconds, skirt=0.25)
+
+
+def _demodulate(signal: Baseband, burst: Burst) -> Demodulated:
+    box = burst.box
+    samples = signal.between(box.start, box.stop).samples
+    if len(samples) < LEAST_SAMPLES or not (peak := np.abs(samples.real).max()):
+        return Demodulated("other")
+    samples, rate = samples * (1 / peak), signal.rate
+    found = _keyed(samples, rate)
+    if not (found and found.clocked) and burst.power < WEAK * burst.noise * burst.passband:
+        # The room that its skirts were given holds more noise than signal.
+        samples = Baseband(samples, rate).channel(0, WEAK_WIDTH * box.width, rate).samples
+        narrow = _keyed(samples, rate)
+        found = narrow if narrow and (narrow.clocked or not found) else found
+    return found or _unkeyed(samples, rate)
+
+
+def _keyed(samples: Samples, rate: float) -> Demodulated | None:
+    amplitude = Keying.of_amplitude(samples)
+    if amplitude.separation < KEYED_AMPLITUDE or amplitude.low > OFF_LEVEL * amplitude.high:
+        return _fsk(samples, rate)
+    bounds = np.concatenate(([0], amplitude.edges, [len(samples)]))[not amplitude.starts_high :]
+    runs = (bounds[1:] - bounds[:-1])[: len(bounds) // 2 * 2 - 1]  # from a pulse to a pulse
+    longest, edge = 2 * int(np.argmax(runs[::2])), amplitude.smoothing / 2
+    pulse = samples[round(bounds[longest] + edge) : max(round(bounds[longest + 1] - edge), 0)]
+    if found := _fsk(pulse, rate):  # packets that follow each other closely, or a fade
+        return found
+    if len(runs) < 2 * LEAST_PULSES - 1:
+        return _unkeyed(pulse, rate)
+    dips = amplitude.low > DIP_LEVEL * amplitude.high and runs[1::2].sum() < DIP_SHARE * bounds[-1]
+    if dips and (baud := psk_rate(samples)):
+        return Demodulated("psk", baud * rate)
+    symbol, clocked = symbol_length(runs)
+    return Demodulated("ook", symbol and rate / symbol, runs / rate, clocked)
+
+
+def _fsk(samples: Samples, rate: float) -> Demodulated | None:
+    if len(samples) < LEAST_SAMPLES:
+        return None
+    tones = Keying.of_frequency(samples)
+    if tones.separation < KEYED_FREQUENCY or len(tones.edges) < LEAST_SHIFTS:
+        return None
+    symbol, clocked = symbol_length(runs := tones.runs)
+    shift = (tones.high - tones.low) / (2 * np.pi)
+    if not symbol or shift * symbol < LEAST_INDEX:
+        return None
+    if tones.separation < PLAIN and (not clocked or is_chirped(samples) or psk_rate(samples)):
+        return None
+    return Demodulated("fsk", rate / symbol, runs / rate, clocked, shift * rate)
+
+
+def _unkeyed(samples: Samples, rate: float) -> Demodulated:
+    if len(samples) < LEAST_SAMPLES:
+        return Demodulated("other")
+    if is_chirped(samples):
+        return Demodulated("css")
+    if is_tone(samples):
+        return Demodulated("tone")
+    if baud := psk_rate(samples):
+        return Demodulated("psk", baud * rate)
+    if baud := ofdm_rate(samples):
+        return Demodulated("ofdm", baud * rate)
+    return Demodulated("other")
