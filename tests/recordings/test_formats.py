@@ -61,6 +61,19 @@ def test_a_read_longer_than_a_conversion_block(dtype, suffix, tmp_path):
         ("gqrx_20260101_120000_433920000_1800000_fc.raw", 1.8e6, 433.92e6),
         ("HDSDR_20260101_120000Z_7100kHz_RF.wav", None, 7.1e6),
         ("baseband_433920000Hz_12-00-00_01-01-2026.wav", None, 433.92e6),
+        ("2023-08-05_18-02-45-534_16000000SPS_2284000000Hz.s16", 16e6, 2.284e9),
+        ("name-f8.681000e+08-s2.400000e+06-t20260101120000.cfile", 2.4e6, 868.1e6),
+        ("07-Aug-2023 181711.798 401.774MHz.wav", None, 401.774e6),
+        ("07-Aug-2023 181711,798 401,774MHz 000.wav", None, 401.774e6),
+        ("20260101T120000Z_7100000_roof_iq.wav", None, 7.1e6),
+        ("sigdigger_20260101_120000Z_1000000_868000000_float32_iq.raw", 1e6, 868e6),
+        ("x_868_3M_2_048Msps.cs8", 2.048e6, 868.3e6),
+        ("x_433_92MHz_62_5k.cu8", 62.5e3, 433.92e6),
+        ("x_2_412G_1_20Msps.cs8", 20e6, 2.412e9),
+        ("take_2_868M_40_250k.cu8", 250e3, 868e6),
+        ("2026-01-12_2Msps.cu8", 2e6, None),
+        ("20260101_120000_2Msps.cu8", 2e6, None),
+        ("x_868_300M_2_4Msps.cs8", None, None),
         ("at_5m_250k.cu8", 250e3, None),
         ("lora_125k_1000k.cf32", None, None),
         ("capture_2,4Msps.cf32", None, None),
@@ -93,6 +106,7 @@ def test_a_rate_in_megahertz_is_not_taken_for_the_centre(tmp_path):
         ("i1", "cu8"),
         ("u1", "cs8"),
         ("<u2", "cs16"),
+        ("<f4", "cf64"),
     ],
 )
 @pytest.mark.parametrize("scale", [1, 0.037])
@@ -103,7 +117,7 @@ def test_bytes_that_contradict_the_name_are_refused(true_type, suffix, scale, tm
 
 
 @given(
-    kind=st.sampled_from([("<f4", "cf32"), ("<i2", "cs16"), ("i1", "cs8"), ("u1", "cu8")]),
+    kind=st.sampled_from([("<f4", "cf32"), ("<f8", "cf64"), ("<i2", "cs16"), ("<i2", "s16"), ("i1", "cs8"), ("u1", "cu8")]),
     amplitude=st.sampled_from([0.004, 0.05, 0.5, 0.99, 3, 50]),
     turns=st.sampled_from([0.001, 0.0371, 0.25]),
     noise_level=st.sampled_from([0, 0.03, 1]),
@@ -123,6 +137,10 @@ def test_true_signals_are_not_refused(kind, amplitude, turns, noise_level, tmp_p
         ("x.cu8", stored(SIGNAL, "u1"), "rate is not known; give --rate"),
         ("usrp_samples_250k.dat", stored(SIGNAL, "<i2"), "type can't be told; give --format"),
         ("x_250k.cu8", b"<html><title>404 Not Found</title>\n" * 9, "it is text"),
+        ("x_2_4Msps.cu8", stored(SIGNAL, "u1"), "can mean 2.4M or 4M; give --rate"),
+        ("x.sdriq", stored(SIGNAL, "<i2"), "header is damaged; give --rate"),
+        ("x_250k.f32", np.sin(np.arange(5000, dtype="f4") / 9).tobytes(), "look real, not IQ"),
+        ("x_250k.16t", stored(SIGNAL / 9, ">i2"), "swapped; .* --format ci16_be"),
         ("x.sigmf-data", stored(SIGNAL, "<f4"), "no .sigmf-meta"),
         ("x.wav", b"RIFF\0\0\0\0WAVEjunk" * 9, "not a readable WAV"),
         ("x.sigmf", b"junk" * 999, "not a whole SigMF archive"),

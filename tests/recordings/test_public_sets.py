@@ -69,6 +69,29 @@ def test_osu_where_the_number_is_the_device(setup, group, folders, with_metadata
     assert found == [(f"Device{device}", folder) for device, folder in cases]
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Diff_Receivers_Setup_Indoor_SameTx/RX{receiver}/Device{device}_{content}",
+        "Diff_Receivers_Setup_Outdoor_DiffTx/Recv{receiver}/{content}_{device}",
+        "Diff_Days_Wired_Setup/Day1/dev{device}_rx{receiver}_{content}",
+    ],
+)
+def test_osu_with_several_receivers(layout, cli, tmp_path):
+    cases = [(device, receiver) for device in (2, 3, 10) for receiver in (1, 2)]
+    for seed, (device, receiver) in enumerate(cases):
+        for content in ("IQ", "FFT"):
+            stem = layout.format(device=device, receiver=receiver, content=content)
+            path = write_raw(tmp_path / f"{stem}.dat", noise(1000, [seed, len(content)]))
+        path.with_suffix(".sigmf-meta").write_text('"_metadata": {}}')
+    found = json.loads(cli("info", tmp_path, "--json").stdout)
+    counts = {label: row["recordings"] for label, row in found["labels"].items()}
+    assert counts == {"Device2": 2, "Device3": 2, "Device10": 2}
+    assert len(found["groups"]["receiver"]) == 2
+    with pytest.raises(RfclassError, match="spectrum"):
+        open_recording(path)
+
+
 @pytest.mark.parametrize("data_folder", [".", "data"])
 def test_northeastern(data_folder, tmp_path):
     signals = [noise(1000, seed) for seed in range(3)]
@@ -180,6 +203,20 @@ def test_words_as_labels(container, tmp_path):
     else:
         np.savez(path, X=rows, y=words.astype(str))
     assert_snapshots(find_labelled(path, rate=1e6), rows, classes, ("lora", "sigfox"))
+
+
+@pytest.mark.parametrize("form", ["struct", "array of structs", "7.3"])
+def test_a_labelled_stack_inside_a_struct(form, tmp_path):
+    rows, classes, path = snapshots(40, 128), np.arange(40) % 2, tmp_path / "x.mat"
+    if form == "struct":
+        scipy.io.savemat(path, {"set": {"raw": rows, "label": classes, "fs": 1e6}})
+    elif form == "7.3":
+        write_hdf5(path, 512, **{"set/raw": rows.T, "set/label": [classes], "set/fs": [[1e6]]})
+    else:
+        fields = [(name, object) for name in ("raw", "label", "fs")]
+        packets = [(row, label, 1e6) for row, label in zip(rows, classes, strict=True)]
+        scipy.io.savemat(path, {"set": np.array(packets, fields)})
+    assert_snapshots(find_labelled(path), rows, classes, "01")
 
 
 def test_repeated_snapshots_count_once_and_disputed_ones_not_at_all(tmp_path):

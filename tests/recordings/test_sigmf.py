@@ -158,6 +158,13 @@ def test_what_is_written_is_valid_sigmf_and_reads_back(sample_type, tmp_path):
     assert recording.details.annotations[1] == Annotation(2600, 50, "b", 915.1e6, 915.2e6)
 
 
+def test_the_radios_serial_is_kept(tmp_path):
+    with SigmfWriter(tmp_path / "x", RATE, serial="31A2B3C") as writer:
+        writer.write(SIGNAL)
+    sigmffile.fromfile(writer.metadata_path).validate()
+    assert open_recording(tmp_path / "x").slice(5, 9).serial == "31A2B3C"
+
+
 def test_a_writer_that_is_never_closed_leaves_a_recording(tmp_path):
     with SigmfWriter(tmp_path / "x", RATE) as writer:
         writer.write(SIGNAL[:100])
@@ -211,7 +218,11 @@ def test_a_corrected_label_survives_annotating_again(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "kind", ["raw cu8", "gqrx", "WAV PCM_16", "file-meta attached", "file-meta detached"]
+    "kind",
+    [
+        *("raw cu8", "gqrx", "WAV PCM_16", "file-meta attached", "file-meta detached"),
+        *("WAV KiwiSDR", "WAV signed bytes", "SDRangel 24", "PortaPack", "12 bits, unsigned"),
+    ],
 )
 def test_annotating_another_format_puts_metadata_beside_it(kind, tmp_path):
     path = WRITERS[kind](tmp_path, SIGNAL)

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import struct
 import tarfile
+import zlib
 from functools import partial
 
 import h5py
@@ -148,6 +150,64 @@ def _wav(subtype, container, endian, folder, samples):
     return path
 
 
+def chunk(name, content, size=None):
+    return name + struct.pack("<I", len(content) if size is None else size) + content
+
+
+def write_wav(path, *chunks, bits=16, rate=RATE):
+    layout = struct.pack("<HHIIHH", 1, 2, rate, rate * bits // 4, bits // 4, bits)
+    path.write_bytes(chunk(b"RIFF", b"WAVE" + chunk(b"fmt ", layout) + b"".join(chunks)))
+    return path
+
+
+def _auxi(content, folder, samples):
+    return write_wav(
+        folder / "signal.wav", chunk(b"auxi", content), chunk(b"data", stored(samples, "<i2"))
+    )
+
+
+def _kiwi(folder, samples):
+    parts = (stored(samples[at : at + 512], "<i2") for at in range(0, len(samples), 512))
+    chunks = (chunk(b"kiwi", bytes(10)) + chunk(b"data", part) for part in parts)
+    return write_wav(folder / f"20260101T120000Z_{FREQUENCY}_iq.wav", *chunks)
+
+
+def _hackrf_wav(folder, samples):
+    path = folder / "HackRF_20260101_120000Z_868000kHz_IQ.wav"
+    return write_wav(path, chunk(b"data", stored(samples, "i1")), bits=8)
+
+
+def _size_too_small(folder, samples):
+    return write_wav(folder / f"{STEM}.wav", chunk(b"data", stored(samples, "<i2"), 4000))
+
+
+def _sdriq(bits, stamp, folder, samples):
+    header = struct.pack("<IQQII", RATE, FREQUENCY, stamp, bits, 0)
+    data = stored(samples, "<i2") if bits == 16 else stored(samples / 256, "<i4")
+    (folder / "signal.sdriq").write_bytes(header + struct.pack("<I", zlib.crc32(header)) + data)
+    return folder / "signal.sdriq"
+
+
+def _portapack(folder, samples):
+    (folder / "BBD_0001.TXT").write_text(f"center_frequency={FREQUENCY}\r\nsample_rate={RATE}\r\n")
+    return write_raw(folder / "BBD_0001.C16", samples, "<i2")
+
+
+def _twelve_bits(folder, samples):
+    (2048 * (samples.view(np.float32) + 1)).astype("<u2").tofile(folder / f"{STEM}.cu16")
+    return folder / f"{STEM}.cu16"
+
+
+def _sigmf_named_after_its_data(folder, samples):
+    write_sigmf(folder / "x", samples).rename(folder / "x.sigmf-data.sigmf-meta")
+    return folder / "x.sigmf-data"
+
+
+def _mat_struct(folder, samples):
+    scipy.io.savemat(folder / "x.mat", {"run": {"fc": FREQUENCY, "rx": {"iq": samples, "Fs": RATE}}})
+    return folder / "x.mat"
+
+
 def _npy(arranged, folder, samples):
     np.save(folder / f"{STEM}.npy", arranged(samples))
     return folder / f"{STEM}.npy"
@@ -174,12 +234,15 @@ def _mat73(folder, samples):
     return write_hdf5(folder / f"{STEM}.mat", 512, iq=compound[None])
 
 
+NOON = 1767268800  # of 1 January 2026
+_AUXI = struct.pack("<8H16xI128x", 2026, 1, 4, 1, 12, 0, 0, 0, FREQUENCY)
+_XML = f'<SDR-XML-Root><Definition RadioCenterFreq="{FREQUENCY}" UTCSeconds="{NOON}"/></SDR-XML-Root>'
 _RAW_TYPES = {
-    "<f4": ("cf32", "CF32", "cfile", "fc32", "complex"),
+    "<f4": ("cf32", "CF32", "cfile", "fc32", "complex", "f32"),
     "<f8": ("cf64", "fc64"),
-    "<i2": ("cs16", "sc16", "complex32s"),
-    "i1": ("cs8", "sc8", "complex16s"),
-    "u1": ("cu8", "complex16u"),
+    "<i2": ("cs16", "sc16", "complex32s", "s16", "le16"),
+    "i1": ("cs8", "sc8", "complex16s", "s8"),
+    "u1": ("cu8", "complex16u", "u8"),
     "<u2": ("complex32u",),
 }
 _SIGMF_TYPES = ["i1", "u1", *(o + t for o in "<>" for t in ("f4", "f8", "i2", "i4", "u2", "u4"))]
@@ -205,6 +268,19 @@ WRITERS = {
     "WAV RF64": partial(_wav, "PCM_16", "RF64", "FILE"),
     "WAV extensible": partial(_wav, "FLOAT", "WAVEX", "FILE"),
     "WAV big-endian": partial(_wav, "PCM_16", "WAV", "BIG"),
+    "WAV auxi": partial(_auxi, _AUXI),
+    "WAV SDR Console": partial(_auxi, _XML.encode("utf-16-le")),
+    "WAV KiwiSDR": _kiwi,
+    "WAV signed bytes": _hackrf_wav,
+    "WAV size too small": _size_too_small,
+    "SDRangel 16": partial(_sdriq, 16, NOON),
+    "SDRangel 24": partial(_sdriq, 24, 1000 * NOON),
+    "SatDump": partial(_raw, f"2026-01-01_12-00-00_{RATE}SPS_{FREQUENCY}Hz.s16", "<i2"),
+    "osmocom_fft": partial(_raw, "name-f8.680000e+08-s1.000000e+06-t20260101120000.cfile", "<f4"),
+    "PortaPack": _portapack,
+    "12 bits, unsigned": _twelve_bits,
+    "SigMF named after its data": _sigmf_named_after_its_data,
+    "MAT struct": _mat_struct,
     "file-meta attached": lambda folder, x: write_file_meta(folder / "signal.dat", x, False),
     "file-meta detached": lambda folder, x: write_file_meta(folder / "signal.dat", x, True),
     "npy complex": partial(_npy, lambda x: x.astype(np.complex128)),

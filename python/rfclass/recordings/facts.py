@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -28,6 +28,8 @@ class Facts:
     sample_type: SampleType | None = None
     time: datetime | None = None
     channel: int | None = None
+    doubts: tuple[tuple[str, str], ...] = ()  # a fact, and why it could not be told
+    last_resort: "Facts | None" = None  # for what neither these nor the file say
 
     @classmethod
     def given(
@@ -42,6 +44,9 @@ class Facts:
         sample_type = SampleType.named(format) if format else None
         return cls(OPTIONS, rate, frequency, sample_type, channel=channel)
 
+    def with_type(self, sample_type: SampleType | None) -> "Facts":
+        return replace(self, sample_type=sample_type)
+
 
 @dataclass
 class Evidence:
@@ -53,6 +58,8 @@ class Evidence:
 
     def rate(self) -> float:
         rate = self._settle("rate")
+        if rate is None and (doubt := self._doubt("rate")):
+            raise RfclassError(f"{doubt}; give --rate, or write decimals with a point")
         if rate is None:
             raise RfclassError(
                 "the sample rate is not known; give --rate, or put one rate in the name, "
@@ -72,7 +79,10 @@ class Evidence:
         return sample_type
 
     def frequency(self) -> float | None:
-        return self._settle("frequency")
+        frequency = self._settle("frequency")
+        if frequency is None and (doubt := self._doubt("frequency")):
+            _warn_once(f"the centre frequency is not known: {doubt}; give --freq")
+        return frequency
 
     def time(self) -> datetime | None:
         return self._settle("time")
@@ -84,6 +94,9 @@ class Evidence:
         if not 0 <= (channel or 0) < channels:
             raise RfclassError(f"it has no channel {channel}; pick one from 0 to {channels - 1}")
         return channel or 0
+
+    def _doubt(self, fact: str) -> str | None:
+        return next((why for f in self.stated for about, why in f.doubts if about == fact), None)
 
     def _settle(self, fact: str) -> Any:
         answers = [(f.origin, getattr(f, fact)) for f in (self.given, *self.stated)]

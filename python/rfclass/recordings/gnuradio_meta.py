@@ -73,6 +73,7 @@ def open_gnuradio(path: Path, header_path: Path, name: str, given: Facts) -> Rec
     evidence = evidence_for(path, given, stated)
     source = FileSource(path, evidence.sample_type())
     extents, end = _extents(headers, source, attached)
+    headers = list(_with_true_times(headers, extents))
     last = extents[-1]
     count = last.start + whole_samples(name, end - last.position, source.frame_size)
     source = replace(source, extents=tuple(extents if attached else extents[:1]))
@@ -95,6 +96,20 @@ def _extents(headers: list[Header], source: FileSource, attached: bool) -> tuple
         start += header.data_bytes // source.frame_size
         end = position + header.data_bytes if header.data_bytes else size
     return extents, min(end, size) if attached else size
+
+
+def _with_true_times(headers: list[Header], extents: list[Extent]) -> Iterator[Header]:
+    """At any other tag than rx_time, the sink opens a header but does not advance its time."""
+    yield headers[0]
+    lag = 0  # samples by which the sink's own clock is behind
+    for index in range(1, len(extents)):
+        header, written = headers[index], extents[index].start - extents[index - 1].start
+        elapsed = round(header.samples_since(headers[index - 1]))
+        if elapsed == 0:
+            lag += written
+        elif elapsed != written:  # a time from the radio
+            lag = 0
+        yield replace(header, fraction=header.fraction + lag / header.rate)
 
 
 def _captures(headers: list[Header], extents: list[Extent], current: Capture) -> Iterator[Capture]:

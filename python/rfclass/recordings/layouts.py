@@ -8,16 +8,20 @@ from .facts import Facts
 from .sample_types import CF32
 
 OSU_FACTS = Facts("the OSU LoRa layout", rate=1e6, frequency=915e6, sample_type=CF32)
-_OSU_FILE = re.compile(r"(IQ|FFT)_(\d+)\.(?:dat|sigmf-meta|sigmf-data)", re.I)
+_OSU_FILE = re.compile(  # IQ_3.dat, Device3_IQ.dat or dev3_rx1_iq.dat
+    r"(?:dev(?:ice)?(?P<device>\d+)_(?:(?P<receiver>rx\d+)_)?)?(?P<content>IQ|FFT)"
+    r"(?(device)|_(?P<number>\d+))\.(?:dat|sigmf-meta|sigmf-data)",
+    re.I,
+)
 _OSU_DEVICE = re.compile(r"Device[ _]?\d+", re.I)
-_OSU_SETUP = re.compile(r"Diff_\w+_Setup", re.I)
+_OSU_SETUP = re.compile(r"Diff_\w+_Setup\w*", re.I)
 _ORACLE_FILE = re.compile(r"WiFi_air_X310_([0-9a-z]+)_(\d+ft)_run(\d+)\.", re.I)
 
 _NUMBERED = r"[ _-]?\d+|[ _-][a-z]"
 GROUP_FOLDERS = {
     "day": re.compile(r"day[ _-]?\d+|\d{4}[_-]\d\d[_-]\d\d", re.I),
     "place": re.compile(rf"(?:place|location|site)(?:{_NUMBERED})", re.I),
-    "receiver": re.compile(rf"(?:receiver|rx)(?:{_NUMBERED})", re.I),
+    "receiver": re.compile(rf"(?:receiver|recv|rx)(?:{_NUMBERED})", re.I),
     "configuration": re.compile(r"config(?:uration)?[ _-]?\d+", re.I),
     "distance": re.compile(r"\d+ ?(?:m|ft)"),
     "session": re.compile(r"(?:session|run)[ _-]?\d+", re.I),
@@ -41,7 +45,7 @@ def facts_in_layout(path: Path) -> Facts:
 def is_spectrum_twin(path: Path) -> bool:
     """OSU keeps the FFT of each recording beside it, in the same format."""
     match = _OSU_FILE.fullmatch(path.name)
-    return bool(match and match[1].upper() == "FFT")
+    return bool(match and match["content"].upper() == "FFT")
 
 
 def public_label(path: Path, in_label_folder: bool) -> tuple[str, dict[str, str]] | None:
@@ -53,11 +57,15 @@ def public_label(path: Path, in_label_folder: bool) -> tuple[str, dict[str, str]
         return None
     folders = path.absolute().parent.parts[-3:]
     groups = dict(filter(None, map(_group_of, folders)))
+    is_public = "setup" in groups or not in_label_folder
+    if osu["device"]:
+        receiver = {"receiver": osu["receiver"]} if osu["receiver"] else {}
+        return (f"Device{int(osu['device'])}", receiver | groups) if is_public else None
     if _OSU_DEVICE.fullmatch(folders[-1]):
-        return folders[-1], {**groups, "transmission": osu[2]}
+        return folders[-1], {**groups, "transmission": osu["number"]}
     kind, _ = _group_of(folders[-1]) or ("", "")
-    if kind in OSU_SETUPS_BY_NUMBER and ("setup" in groups or not in_label_folder):
-        return f"Device{int(osu[2])}", groups
+    if kind in OSU_SETUPS_BY_NUMBER and is_public:
+        return f"Device{int(osu['number'])}", groups
     return None
 
 

@@ -1,11 +1,14 @@
 """Tell a file's format and open it."""
 
 import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import RfclassError, blaming
-from . import gnuradio_meta, wav
+from . import gnuradio_meta, sdrangel, wav
 from .facts import Facts, NoSignalError
+from .layouts import OSU_FACTS, facts_in_layout, is_spectrum_twin
 from .plausibility import head_of
 from .raw import open_pipe, open_raw
 from .recording import Recording
@@ -18,7 +21,7 @@ from .sigmf.pairing import (
     metadata_beside,
     metadata_by_checksum,
 )
-from .sigmf.reader import Dataset, open_sigmf
+from .sigmf.reader import Dataset, annotated, facts_in, open_sigmf
 from .stacks.reader import open_array
 from .stacks.stored import ARRAY_SUFFIXES
 
@@ -31,6 +34,7 @@ REFUSED_SUFFIXES = {
     ),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "it is a workbook; save the manifest as CSV"),
     **dict.fromkeys((".mp3", ".ogg", ".flac", ".m4a"), "it is coded audio, not IQ; use stereo WAV"),
+    ".ziq": "it is in SatDump's compressed format; record as cs16, cs8 or cf32",
 }
 
 
@@ -82,6 +86,10 @@ def open_pair(metadata_path: Path, data_path: Path | None, name: str, given: Fac
     if data_path is None:
         expected = metadata.dataset or metadata_path.with_suffix(DATA).name
         raise NoSignalError(f"it is metadata with no data file; put {expected} beside it")
+    if metadata.is_sidecar:  # it only fills in, or one run's wrong --rate would outlive that run
+        filled_in = replace(given, last_resort=facts_in(metadata))
+        with suppress(RfclassError):  # the file may have needed a --format to vouch for it
+            return annotated(_open_by_itself(data_path, name, filled_in), metadata, metadata_path)
     return open_sigmf(metadata, Dataset.of(data_path), name, given, metadata_path)
 
 
@@ -99,6 +107,8 @@ def _open_file(path: Path, name: str, given: Facts) -> Recording:
     suffix = path.suffix.lower()
     if suffix in REFUSED_SUFFIXES:
         raise RfclassError(REFUSED_SUFFIXES[suffix])
+    if is_spectrum_twin(path) and facts_in_layout(path) == OSU_FACTS:
+        raise NoSignalError("it holds a recording's spectrum; name the IQ file beside it")
     if suffix == META:
         return open_pair(path, None, name, given)
     if suffix in ARRAY_SUFFIXES:
@@ -111,9 +121,14 @@ def _open_file(path: Path, name: str, given: Facts) -> Recording:
 
 
 def _open_data_file(path: Path, name: str, given: Facts) -> Recording:
+    metadata_path = metadata_beside(path) or metadata_by_checksum(path)
+    if metadata_path is None:
+        return _open_by_itself(path, name, given)
+    return open_pair(metadata_path, path, name, given)
+
+
+def _open_by_itself(path: Path, name: str, given: Facts) -> Recording:
     """Only when nothing beside it or in it describes the samples are they bare."""
-    if metadata_path := metadata_beside(path) or metadata_by_checksum(path):
-        return open_pair(metadata_path, path, name, given)
     if header_path := beside(path, gnuradio_meta.SUFFIX):
         return gnuradio_meta.open_gnuradio(path, header_path, name, given)
     head = head_of(path)
@@ -121,6 +136,8 @@ def _open_data_file(path: Path, name: str, given: Facts) -> Recording:
         return gnuradio_meta.open_gnuradio(path, path, name, given)
     if wav.is_wav(head) or path.suffix.lower() in wav.SUFFIXES:
         return wav.open_wav(path, name, given)
+    if sdrangel.is_header(head) or (path.suffix.lower() == sdrangel.SUFFIX and not given.sample_type):
+        return sdrangel.open_sdriq(path, head, name, given)
     if path.suffix.lower() == DATA and not given.sample_type:
         raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")
     return open_raw(path, name, given)

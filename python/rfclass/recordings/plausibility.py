@@ -1,7 +1,9 @@
 """Tell from a few bytes that a file is not of the sample type that it claims."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +15,17 @@ PROBE_BYTES = 4096
 MIN_VALUES = 256  # fewer prove nothing
 MIN_NONZERO_FLOATS = 32
 MIN_TEXT = 64
-TEXT = "it is text"
 HUGE, TINY = 1e12, 1e-35  # no receiver gives such values, but other types read as floats do
+CONVERTER_BITS = (8, 10, 12, 14)
+REAL_LIKENESS = 0.8
+
+
+class Contradiction(NamedTuple):
+    reason: str
+    likely: str | None = None  # the sample type that would explain it
+
+
+TEXT = Contradiction("it is text")
 
 
 def probe_starts(total: int, length: int, probes: int = PROBES) -> list[int]:
@@ -23,7 +34,7 @@ def probe_starts(total: int, length: int, probes: int = PROBES) -> list[int]:
     return [max(0, total - length) * index // max(1, probes - 1) for index in range(probes)]
 
 
-def contradiction(source: FileSource, sample_count: int) -> str | None:
+def contradiction(source: FileSource, sample_count: int) -> Contradiction | None:
     """Why the bytes can't be of the source's sample type; None if they can."""
     probes = _probes(source, sample_count)
     data = b"".join(probes)
@@ -36,10 +47,33 @@ def contradiction(source: FileSource, sample_count: int) -> str | None:
         if component.kind == "f":
             return _against_floats(np.frombuffer(data, component))
         if _are_floats(data):
-            return "its bytes look like 32-bit floats"
+            return Contradiction("its bytes look like 32-bit floats", "cf32")
         if _is_inside_out(probes, source.sample_type):
-            return f"its values look {'signed' if component.kind == 'u' else 'unsigned'}"
+            sign, letter = ("signed", "s") if component.kind == "u" else ("unsigned", "u")
+            return Contradiction(f"its values look {sign}", f"c{letter}{source.sample_type.bits}")
+        if component.str[1:] == "i2" and _are_swapped(np.frombuffer(data, component)):
+            other = SampleType(component.newbyteorder())
+            return Contradiction("its bytes look swapped", other.name)
     return None
+
+
+def narrowed(source: FileSource, sample_count: int) -> FileSource:
+    """An unsigned converter of 12 bits rests at 2048, and not at the middle of its 16."""
+    sample_type = source.sample_type
+    if sample_type.component.str[1:] == "u2":
+        values = np.frombuffer(b"".join(_probes(source, sample_count)), sample_type.component)
+        for bits in CONVERTER_BITS:
+            if values.max() < 2**bits and abs(values.mean() / 2 ** (bits - 1) - 1) < 0.25:
+                return replace(source, sample_type=sample_type.holding(bits))
+    return source
+
+
+def is_real(source: FileSource, sample_count: int) -> bool:
+    """Then each value is like the next, whereas I and Q are uncorrelated."""
+    values = source.sample_type.decode(b"".join(_probes(source, sample_count))).view(np.float32)
+    pairs = np.nan_to_num(values).astype(np.float64).reshape(-1, 2)
+    i, q = (pairs - pairs.mean(0)).T
+    return bool(min(i @ q, q[:-1] @ i[1:]) > REAL_LIKENESS * (i @ i + q @ q) / 2)
 
 
 def is_clearly_cu8(data: bytes) -> bool:
@@ -73,17 +107,34 @@ def _probes(source: FileSource, sample_count: int) -> list[bytes]:
     return probes
 
 
-def _against_floats(values: np.ndarray) -> str | None:
+def _against_floats(values: np.ndarray) -> Contradiction | None:
+    if values.itemsize == 8 and _are_pairs_of_floats(values):
+        return Contradiction("its bytes look like 32-bit floats", "cf32")
     sizes = np.abs(values[values != 0])
     if len(sizes) < MIN_NONZERO_FLOATS:
         return None
     huge = np.mean(np.isfinite(sizes) & (sizes > HUGE))
     tiny, invalid = np.mean(sizes < TINY), np.mean(np.isnan(sizes))
     if huge > 0.05 or min(tiny, invalid) > 0.1 or tiny > 0.95:
-        return "its values are absurd as floats of that size"
+        return Contradiction("its values are absurd as floats of that size")
     if values.itemsize == 4 and len(sizes) >= MIN_VALUES and not values[::2].any():
-        return "every I is zero, as when 64-bit floats are read as 32-bit ones"
+        return Contradiction("every I is zero, as when 64-bit floats are read as 32-bit", "cf64")
     return None
+
+
+def _are_pairs_of_floats(values: np.ndarray) -> bool:
+    """The low half of a 64-bit float is random bits, or one of eight patterns; never a sample."""
+    low_halves = values.astype("<f8").view("<f4")[::2]
+    sizes = np.abs(low_halves[low_halves != 0])
+    return len(np.unique(sizes)) > 8 and bool(np.mean((sizes > 1 / HUGE) & (sizes < HUGE)) > 0.9)
+
+
+def _are_swapped(values: np.ndarray) -> bool:
+    """Quiet air with its bytes swapped is noise at full scale."""
+    values = values[(values > -32767) & (values < 32767)]
+    swapped = values.byteswap().astype(np.float64)
+    has_low_bytes = len(values) >= MIN_VALUES and len(np.unique(values & 0xFF)) > 1
+    return bool(has_low_bytes and values.std() > 10_000 and swapped.std() < values.std() / 4)
 
 
 def _are_floats(data: bytes) -> bool:

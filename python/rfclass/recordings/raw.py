@@ -10,9 +10,10 @@ from .facts import Evidence, Facts, NoSignalError
 from .layouts import facts_in_layout
 from .names import facts_in_name
 from .pipe import PipeSource
-from .plausibility import TEXT, contradiction
+from .plausibility import TEXT, contradiction, is_real, narrowed
+from .portapack import facts_in_note
 from .recording import Capture, Details, Recording
-from .sample_types import COMMON_TYPES, CU8
+from .sample_types import COMMON_TYPES, COMPONENT_NAMES, CU8
 from .sources import FileSource
 
 log = logging.getLogger(__name__)
@@ -20,20 +21,27 @@ log = logging.getLogger(__name__)
 NO_SAMPLES = "it holds no samples; record or copy it again"
 
 
-def evidence_for(path: Path, given: Facts, header: Facts | None = None) -> Evidence:
+def evidence_for(path: Path, given: Facts, *stated: Facts) -> Evidence:
     """A header outranks the file's name, and the name the data set that the file lies in."""
-    stated = [header] if header else []
-    named = facts_in_name(path, given.rate or (header.rate if header else None))
-    if header and header.sample_type:
-        named = replace(named, sample_type=None)
-    return Evidence(given, [*stated, named, facts_in_layout(path)])
+    header = stated[0] if stated else Facts()
+    last = given.last_resort or Facts()
+    named = facts_in_name(path, given.rate or header.rate)
+    if header.sample_type:
+        named, last = named.with_type(None), last.with_type(None)
+    return Evidence(given, [*stated, named, facts_in_layout(path), last])
 
 
 def open_raw(path: Path, name: str, given: Facts) -> Recording:
-    evidence = evidence_for(path, given)
+    evidence = evidence_for(path, given, facts_in_note(path))
     source = FileSource(path, evidence.sample_type())
     count = whole_samples(name, path.stat().st_size, source.frame_size)
-    return recording_of(source, name, count, evidence, "raw")
+    recording = recording_of(source, name, count, evidence, "raw")
+    may_be_real = path.suffix[1:].lower() in COMPONENT_NAMES and not given.sample_type
+    if may_be_real and is_real(source, count):
+        raise NoSignalError(
+            f"its samples look real, not IQ; --format {source.sample_type.name} overrules this"
+        )
+    return recording
 
 
 def open_pipe(path: Path | None, name: str, given: Facts) -> Recording:
@@ -58,13 +66,15 @@ def recording_of(
 ) -> Recording:
     if not count:
         raise NoSignalError(NO_SAMPLES)
+    source = narrowed(source, count)
     sample_type = source.sample_type
-    if reason := contradiction(source, count):
-        if reason == TEXT:
+    if against := contradiction(source, count):
+        if against is TEXT:
             raise NoSignalError("it is text, not samples; download or copy it again")
-        doubt = f"it does not look like {sample_type.name}: {reason}"
+        doubt = f"it does not look like {sample_type.name}: {against.reason}"
         if evidence.given.sample_type is None:
-            raise RfclassError(f"{doubt}; give its true type with --format ({COMMON_TYPES}, cf64)")
+            likely = against.likely or f"({COMMON_TYPES}, cf64)"
+            raise RfclassError(f"{doubt}; give its true type with --format {likely}")
         log.warning("%s: %s; check --format", printable(name), doubt)
     capture = Capture(frequency=evidence.frequency(), time=evidence.time())
     details = Details(

@@ -1,7 +1,7 @@
 """How one complex sample is stored, and its conversion to complex64."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,20 @@ ALIASES = {
     **dict.fromkeys(("cs8", "sc8", "8sc", "complex16s"), "ci8"),
     "complex32u": "cu16",
     "complex16u": "cu8",
+    "c16": "ci16",  # PortaPack
+    "c8": "ci8",
+    "16tc": "ci16",
+    "8tc": "ci8",
+}
+# These name the type of I and of Q, as SatDump and baudline do. Others use them for real samples.
+COMPONENT_NAMES = {
+    **dict.fromkeys(("f32", "32f", "le32f"), "cf32"),
+    **dict.fromkeys(("s32", "le32"), "ci32"),
+    **dict.fromkeys(("s16", "16t", "le16"), "ci16"),
+    **dict.fromkeys(("s8", "8t"), "ci8"),
+    **dict.fromkeys(("u8", "8u"), "cu8"),
+    "be16": "ci16_be",
+    "be32f": "cf32_be",
 }
 _SIGMF_TYPE = re.compile(r"c(f32|f64|[iu](?:8|16|32))")
 COMMON_TYPES = "cf32, cs16, cs8 or cu8"
@@ -27,10 +41,12 @@ class SampleType:
     """Interleaved I and Q, each a `component`. Integers map to -1..1, as in SigMF's own tools."""
 
     component: np.dtype
+    low_bits: int | None = None  # if a converter fills only so many of them
 
     @classmethod
     def find(cls, name: str) -> "SampleType | None":
-        kind, _, order = name.strip().lower().removeprefix(".").partition("_")
+        name = name.strip().lower().removeprefix(".")
+        kind, _, order = COMPONENT_NAMES.get(name, name).partition("_")
         match = _SIGMF_TYPE.fullmatch(ALIASES.get(kind, kind))
         if not match or order not in ("", "le", "be"):
             return None
@@ -43,6 +59,9 @@ class SampleType:
         if found is None:
             raise RfclassError(f"{name!r} is not a complex sample type; use {COMMON_TYPES}")
         return found
+
+    def holding(self, low_bits: int | None) -> "SampleType":
+        return replace(self, low_bits=low_bits)
 
     @property
     def name(self) -> str:
@@ -61,7 +80,11 @@ class SampleType:
     @property
     def ceiling(self) -> float | None:
         """The largest value that I or Q can take; None for floats."""
-        return None if self.component.kind == "f" else 1 - 2.0 ** (1 - self.bits)
+        return None if self.component.kind == "f" else 1 - self._step
+
+    @property
+    def _step(self) -> float:
+        return 2.0 ** (1 - (self.low_bits or self.bits))
 
     def decode_into(self, stored: np.ndarray, out: Floats) -> None:
         """Convert components to float32. `stored` is scratch: it may be overwritten."""
@@ -69,11 +92,11 @@ class SampleType:
             with np.errstate(over="ignore", invalid="ignore"):
                 np.copyto(out, stored, casting="same_kind")
             return
-        if self.component.kind == "u":  # flipping the top bit is cheaper than a pass over floats
-            stored ^= self.component.type(1 << (self.bits - 1))
+        if self.component.kind == "u":  # it wraps round, and is cheaper than a pass over floats
+            stored -= self.component.type(round(1 / self._step))
             stored = stored.view(self.component.str.replace("u", "i"))
         np.copyto(out, stored, casting="unsafe")
-        out *= np.float32(2.0 ** (1 - self.bits))
+        out *= np.float32(self._step)
 
     def decode(self, data: bytes | bytearray) -> Samples:
         """The whole samples in `data`."""
@@ -92,6 +115,7 @@ class SampleType:
         return (steps + half if self.component.kind == "u" else steps).astype(self.component)
 
 
+CS8 = SampleType.named("cs8")
 CF32 = SampleType.named("cf32")
 CF64 = SampleType.named("cf64")
 CU8 = SampleType.named("cu8")

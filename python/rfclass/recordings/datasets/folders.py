@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import RfclassError, blaming
-from .. import gnuradio_meta, wav
+from .. import gnuradio_meta, sdrangel, wav
 from ..facts import Facts, NoSignalError
 from ..layouts import is_spectrum_twin
-from ..names import type_in_name
+from ..names import VAGUE_SUFFIXES, type_in_name
 from ..opening import open_all, open_pair
 from ..plausibility import head_of, is_text
 from ..recording import Recording
@@ -20,8 +20,7 @@ from ..stacks.stored import ARRAY_SUFFIXES
 from .labelled import natural_key
 
 SELF_LABELLING_SUFFIXES = (META, *ARRAY_SUFFIXES)
-RECORDING_SUFFIXES = (DATA, *SELF_LABELLING_SUFFIXES, *wav.SUFFIXES)
-VAGUE_SUFFIXES = (".dat", ".bin", ".raw", ".iq", ".data", ".meta")
+RECORDING_SUFFIXES = (DATA, sdrangel.SUFFIX, *SELF_LABELLING_SUFFIXES, *wav.SUFFIXES)
 SYSTEM_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found")
 MIN_BARE_BYTES = 1024  # a smaller file with no extension is a note or a marker
 _EXTENSION = re.compile(r"\.(?:[a-z].*|7z)", re.I)  # the end of capture_433.92M is none

@@ -54,13 +54,13 @@ def read_manifest(path: Path, given: Facts) -> list[Labelled]:
     open_once = cache(open_one)
     items, unused = [], set()
     with blaming(path):
-        for row in read_table(path, _column, {"path", "label"}):
+        for line, row in read_table(path, _column, {"path", "label"}):
             unused |= _unused_columns(row)
-            with blaming(f"line {row.line}"):
+            with blaming(f"line {line}"):
                 file, label = _file(path.parent, _required(row, "path")), _required(row, "label")
                 with blaming(file):
                     recording = _stretch(open_once(str(file), _facts(row, given)), row)
-            groups = {k: normal_label(v) for k, v in row.cells.items() if k in GROUP_COLUMNS}
+            groups = {k: normal_label(v) for k, v in row.items() if k in GROUP_COLUMNS}
             items.append(Labelled(recording, normal_label(label), groups))
         if not items:
             raise RfclassError("it lists no recordings; add a line for each")
@@ -76,7 +76,7 @@ def _column(heading: str) -> str:
 
 def _unused_columns(row: Row) -> set[str]:
     """Passing over "rate (MHz)" or "start_s" would read the wrong samples, or at the wrong rate."""
-    unused = row.cells.keys() - {*COLUMNS, *GROUP_COLUMNS}
+    unused = row.keys() - {*COLUMNS, *GROUP_COLUMNS}
     for match in filter(None, map(_OTHER_UNIT.fullmatch, unused)):
         if (column := _column(match[1])) in ("rate", "frequency", "start", "count"):
             raise RfclassError(f"the {column} column is in {match[2]}; use Hz, or samples")
@@ -84,7 +84,7 @@ def _unused_columns(row: Row) -> set[str]:
 
 
 def _required(row: Row, column: str) -> str:
-    cell = row.cells.get(column)
+    cell = row.get(column)
     if cell is None or SPREADSHEET_ERROR.fullmatch(cell):
         raise RfclassError(f"it has no {column}; fill it in, or remove the line")
     return cell
@@ -98,12 +98,10 @@ def _file(folder: Path, cell: str) -> Path:
 
 
 def _facts(row: Row, given: Facts) -> Facts:
-    rate, frequency = (_number(row, column) for column in ("rate", "frequency"))
-    sample_type = SampleType.named(row.cells["format"]) if "format" in row.cells else None
     facts = {
-        "rate": rate,
-        "frequency": frequency,
-        "sample_type": sample_type,
+        "rate": _number(row, "rate"),
+        "frequency": _number(row, "frequency"),
+        "sample_type": SampleType.named(row["format"]) if "format" in row else None,
         "channel": _count(row, "channel"),
     }
     listed: dict = {name: value for name, value in facts.items() if value is not None}
@@ -125,7 +123,7 @@ def _stretch(recording: Recording, row: Row) -> Recording:
 
 
 def _number(row: Row, column: str) -> float | None:
-    cell = row.cells.get(column)
+    cell = row.get(column)
     if cell is None:
         return None
     number = quantity(_plain(cell), f"the {column}")
@@ -135,7 +133,7 @@ def _number(row: Row, column: str) -> float | None:
 
 
 def _count(row: Row, column: str) -> int | None:
-    cell = row.cells.get(column)
+    cell = row.get(column)
     return None if cell is None else whole_number(_plain(cell), f"the {column}")
 
 

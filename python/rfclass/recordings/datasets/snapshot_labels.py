@@ -40,7 +40,7 @@ def with_rows(recording: Recording, source: ArraySource) -> Recording:
 
 def _label_values(labels: StoredArray, count: int) -> np.ndarray:
     """One for each snapshot: numbers, text, or one-hot rows."""
-    if count in labels.shape and len(labels.shape) <= 2:
+    if count in labels.shape and sum(size > 1 for size in labels.shape) <= 2:
         values = np.moveaxis(labels.load(), labels.shape.index(count), 0).reshape(count, -1)
         numeric = values.dtype.kind in "fiub"
         if values.shape[1] == 1 and not (numeric and np.isnan(values).any()):

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import RfclassError
+from ...files import writing
 from .metadata import DATA, META, Metadata
 from .reader import Dataset
 
@@ -50,7 +51,9 @@ def _unpacked(path: Path) -> Path:
     copy = Path(folder, path.stem)
     with DECOMPRESSORS[path.suffix.lower()](path) as packed, copy.open("wb") as plain:
         while block := packed.read(UNPACK_BLOCK):
-            plain.write(block)
+            with writing(copy):
+                plain.write(block)
+                plain.flush()
             if plain.tell() > MAX_UNPACKED_BYTES:
                 raise RfclassError(f"it holds over {MAX_UNPACKED_BYTES >> 30} GiB; unpack it first")
     return copy

@@ -6,7 +6,7 @@ It is parsed here because the sigmf package refuses the bent forms and is slow t
 import json
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -21,11 +21,9 @@ RECORDER = "gr-rfclass"
 MODEL_RECORDER = "gr-rfclass (model-labelled)"
 MODEL_GENERATOR = "gr-rfclass model "  # the model's name follows
 SERIAL = "rfclass:serial"  # of the radio that made the recording
-SERIAL_EXTENSION = {"name": "rfclass", "version": "1.0.0", "optional": True}
+SIDECAR = "rfclass:sidecar"  # true if --annotate made it for a file of another format
+EXTENSION = {"name": "rfclass", "version": "1.0.0", "optional": True}
 MAX_METADATA_BYTES = 1 << 27
-_DATETIME = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?) ?(?:Z|([+-]\d\d):?(\d\d))?", re.I
-)
 
 Fields = dict[str, Any]
 
@@ -73,6 +71,10 @@ class Metadata:
         """The data file's name. It lies beside the metadata, so any folder is dropped."""
         name = self.header.get("core:dataset")
         return re.split(r"[/\\]", str(name))[-1] if name else None
+
+    @property
+    def is_sidecar(self) -> bool:
+        return self.header.get(SIDECAR) is True
 
     @property
     def sha512(self) -> str:
@@ -127,15 +129,14 @@ def frequency_of(capture: Fields) -> float | None:
 
 def time_of(capture: Fields) -> datetime | None:
     """None unless it is ISO 8601: a recording is still of use without its time."""
-    match = _DATETIME.fullmatch(str(capture.get("core:datetime")).strip())
-    if not match:
+    text = str(capture.get("core:datetime")).replace(" Z", "Z").strip()
+    if ":" not in text:  # a date alone is no start time
         return None
-    year, month, day, hour, minute = map(int, match.groups()[:5])
-    zone = match[7] or "+00"
-    ahead = timedelta(hours=int(zone), minutes=int(zone[0] + (match[8] or "0")))
+    from dateutil.parser import isoparse
+
     try:
-        time = datetime(year, month, day, hour, minute, tzinfo=timezone.utc)
-        return time + timedelta(seconds=float(match[6])) - ahead
+        time = isoparse(text)
+        return time.replace(tzinfo=time.tzinfo or timezone.utc).astimezone(timezone.utc)
     except (ValueError, OverflowError):
         return None
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...errors import RfclassError
+from ..sample_types import SampleType
 from .metadata import DATA, META, Metadata
 
 DATA_SUFFIXES = (DATA, ".dat", ".bin")  # the last two as public data sets have them
@@ -25,7 +26,9 @@ def data_beside(metadata_path: Path, metadata: Metadata) -> Path | None:
     # After a pair is renamed or copied, its core:dataset still has the old name.
     if named and named.is_file() and not (named.suffix == DATA and beside(stem, DATA)):
         return named
-    suffixes = (DATA,) if named else DATA_SUFFIXES
+    suffixes: tuple[str, ...] = (DATA,) if named else DATA_SUFFIXES
+    if not named and (stem.suffix.lower() in DATA_SUFFIXES or SampleType.find(stem.suffix)):
+        suffixes += ("",)  # as in x.sigmf-data.sigmf-meta
     return next(filter(None, (beside(stem, suffix) for suffix in suffixes)), None)
 
 

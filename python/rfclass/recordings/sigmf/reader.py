@@ -46,13 +46,12 @@ class Dataset:
 def open_sigmf(
     metadata: Metadata, dataset: Dataset, name: str, given: Facts, metadata_path: Path | None
 ) -> Recording:
-    first = metadata.captures[0]
     channels = count_in(metadata.header, "core:num_channels", 1)
     if not 1 <= channels <= MAX_CHANNELS:
         raise RfclassError(f"core:num_channels is {channels}; it must be 1 to {MAX_CHANNELS}")
-    stated = Facts(ORIGIN, metadata.sample_rate, frequency_of(first), time=time_of(first))
-    if not given.sample_type or SampleType.find(str(metadata.header.get("core:datatype"))):
-        stated = replace(stated, sample_type=_sample_type(metadata, dataset.size // channels))
+    stated = facts_in(metadata)
+    if not given.sample_type or stated.sample_type:
+        stated = stated.with_type(_sample_type(metadata, dataset.size // channels))
     evidence = evidence_for(dataset.path, given, stated)
     source = FileSource(
         dataset.path, evidence.sample_type(), channels=channels, channel=evidence.channel(channels)
@@ -60,6 +59,17 @@ def open_sigmf(
     source, count = _laid_out(source, metadata, dataset, name)
     recording = recording_of(source, name, count, evidence, "SigMF")
     recording = replace(recording, captures=tuple(_captures(metadata, recording)))
+    return annotated(recording, metadata, metadata_path)
+
+
+def facts_in(metadata: Metadata) -> Facts:
+    first, datatype = metadata.captures[0], str(metadata.header.get("core:datatype"))
+    rate, sample_type = metadata.sample_rate, SampleType.find(datatype)
+    return Facts(ORIGIN, rate, frequency_of(first), sample_type, time_of(first))
+
+
+def annotated(recording: Recording, metadata: Metadata, metadata_path: Path | None) -> Recording:
+    """With the labels that the metadata gives it."""
     label, groups = _transmitter(metadata)
     details = replace(
         recording.details,

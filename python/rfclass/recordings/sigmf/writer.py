@@ -15,11 +15,11 @@ from ..recording import Annotation, Capture
 from ..sample_types import SampleType
 from .metadata import (
     DATA,
+    EXTENSION,
     META,
     MODEL_RECORDER,
     RECORDER,
     SERIAL,
-    SERIAL_EXTENSION,
     SPEC_VERSION,
     Fields,
     annotation_fields,
@@ -63,7 +63,7 @@ class SigmfWriter:
             **present({"core:description": description, "core:hw": hardware}),
         }
         if serial:
-            self._header |= {"core:extensions": [SERIAL_EXTENSION], SERIAL: serial}
+            self._header |= {"core:extensions": [EXTENSION], SERIAL: serial}
         self._captures = [Capture(frequency=frequency, time=start_time)]
         self._annotations: list[Fields] = []
         self.byte_count = 0

@@ -1,7 +1,7 @@
 """Decide which array of a file holds the samples, how it is laid out, and what labels it."""
 
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def open_array(path: Path, name: str, given: Facts) -> Recording:
     if rows > MAX_SNAPSHOTS:
         raise RfclassError(f"it holds over {MAX_SNAPSHOTS} snapshots; split it")
     evidence = evidence_for(path, given, _stated(arrays, array))
-    evidence.stated.append(PUBLISHED.get((array.key.lower(), array.shape[-1]), Facts()))
+    evidence.stated.append(PUBLISHED.get((_leaf(array), array.shape[-1]), Facts()))
     evidence.channel(1)
     shape = " x ".join(map(str, array.shape))
     description = f"{array.container}, {array.key or 'array'} of {shape} {array.dtype}"
@@ -60,7 +60,7 @@ def _samples_among(arrays: Arrays) -> tuple[StoredArray, Layout]:
     numeric = [a for a in numeric if not a.key.lower().endswith(("label", "labels"))]
     found = [(a, layout) for a in numeric if (layout := _layout(a, arrays))]
     if len(found) > 1:  # one-hot labels of two classes look like I and Q
-        found = [(a, layout) for a, layout in found if a.is_complex or a.key.lower() != "y"]
+        found = [(a, layout) for a, layout in found if a.is_complex or _leaf(a) != "y"]
     if len(found) == 1:
         return found[0]
     if found:
@@ -79,7 +79,8 @@ def _layout(array: StoredArray, arrays: Arrays) -> Layout | None:
     axes = [axis for axis, size in enumerate(shape) if size > 1]
     if array.is_complex:
         return _arranged(array, axes, Layout(0, 0), arrays)
-    if HALVED_SETS.get(array.key.lower()) in arrays and len(shape) == 2 and shape[1] > 2:
+    label = HALVED_SETS.get(_leaf(array))
+    if label and _nearest(arrays, array, label) and len(shape) == 2 and shape[1] > 2:
         halved = shape[1] % 2 == 0 and not _is_interleaved(array)
         return Layout(shape[1] // 2, 1, 0, "halves") if halved else None
     pairs = [axis for axis in axes if shape[axis] == 2]
@@ -115,8 +116,10 @@ def _arranged(array: StoredArray, axes: list[int], base: Layout, arrays: Arrays)
 def _stated(arrays: Arrays, samples: StoredArray) -> Facts:
     numbers = dict(samples.attributes)
     for key in (*RATE_KEYS, *FREQUENCY_KEYS):
-        if (array := arrays.get(key)) and array.size == 1 and array.dtype.kind in "fiu":
-            numbers[key] = float(array.load().item())
+        array = _nearest(arrays, samples, key)
+        if array and array.size in (1, samples.shape[0]) and array.dtype.kind in "fiu":
+            values = np.unique(array.load())  # each of an array of structs has its own
+            numbers |= {key: float(values[0])} if len(values) == 1 else {}
     rate, frequency = (
         next((numbers[key] for key in keys if np.isfinite(numbers.get(key, np.nan))), None)
         for keys in (RATE_KEYS, FREQUENCY_KEYS)
@@ -124,7 +127,17 @@ def _stated(arrays: Arrays, samples: StoredArray) -> Facts:
     return Facts("a number in the file", rate, frequency)
 
 
+def _leaf(array: StoredArray) -> str:
+    return array.key.lower().rpartition("/")[2]
+
+
+def _nearest(arrays: Arrays, samples: StoredArray, name: str) -> StoredArray | None:
+    """In the struct or group of the samples, or else in one around it."""
+    places = PurePosixPath(samples.key.lower() or "array").parents
+    return next(filter(None, (arrays.get(str(place / name)) for place in places)), None)
+
+
 def label_array(arrays: Arrays, samples: StoredArray) -> StoredArray | None:
-    keys = (f"{samples.key.lower()}_label", f"{samples.key.lower()}_labels", *LABEL_KEYS)
-    found = filter(None, map(arrays.get, keys))
+    keys = (f"{_leaf(samples)}_label", f"{_leaf(samples)}_labels", *LABEL_KEYS)
+    found = filter(None, (_nearest(arrays, samples, key) for key in keys))
     return next((array for array in found if array is not samples and not array.is_complex), None)

@@ -119,7 +119,21 @@ def _variables(path: Path, modified: int) -> dict[str, np.ndarray]:
     from scipy.io import loadmat
 
     variables = loadmat(path, appendmat=False).items()
-    return {k: v for k, v in variables if isinstance(v, np.ndarray) and not k.startswith("__")}
+    named = ((k, v) for k, v in variables if isinstance(v, np.ndarray) and not k.startswith("__"))
+    return dict(field for key, value in named for field in _fields(key, value))
+
+
+def _fields(key: str, value: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """A struct's arrays, named as MAT 7.3 names them. Those of an array of structs are stacked."""
+    if value.dtype.names is None:
+        yield key, value
+        return
+    for name in value.dtype.names:
+        parts = [part for part in value[name].flat if isinstance(part, np.ndarray)]
+        if len(parts) == 1:
+            yield from _fields(f"{key}/{name}", parts[0])
+        elif len({part.shape for part in parts}) == 1:
+            yield from _fields(f"{key}/{name}", np.stack(parts))
 
 
 def _hdf5_arrays(path: Path) -> list[StoredArray]:
