@@ -1,0 +1,5 @@
+"""FSK and OOK protocols, each a row of data."""
+
+from .recogniser import Keyed
+
+__all__ = ["Keyed"]
