@@ -1,11 +1,6 @@
-"""Lora."""
+"""LoRa, known by the slope of its chirps and by the bandwidth that they sweep."""
 
-from ...detect.burst import Burst, Recognition
-from ...detect.recogniser import Recogniser
+from .chirps import Mode, Sync
+from .recogniser import Lora
 
-
-class Lora(Recogniser):
-    labels = ()
-
-    def recognise(self, burst: Burst) -> Recognition | None:
-        return None
+__all__ = ["Lora", "Mode", "Sync"]

@@ -1,0 +1,150 @@
+"""From a guess at a packet's mode and centre to the true ones.
+
+Modes an octave apart in bandwidth share a slope, so the bandwidth is read from where the chirps
+begin and end in frequency, and settled by which mode's symbols gather most power.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...detect.burst import Recognition
+from ...dsp.arrays import moving_sum, power_of
+from ...dsp.baseband import Baseband
+from ...dsp.fft import fft
+from .chirps import Mode, Sync, dechirp, references
+from .symbols import LEAST_SYMBOLS, Symbols, are_chirps, best_timed, chips_of, rival_peaks
+
+FIRST_LOOK = 1e-3  # the chance that noise is worth a second look
+CELLS = 32  # of the profile, in one bandwidth
+LINE_BINS = np.arange(-7, 8)
+BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, in bandwidths
+OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
+MAX_SPILL = 0.03  # of the chirps' power, beyond an edge
+MAX_HALF_SHARE = 0.7  # of their power, in one half of the channel
+MAX_MOVES, SETTLED = 3, 0.1  # of the centre; in bandwidths
+
+
+class Source(Protocol):
+    """A band to take channels from."""
+
+    def __call__(self, centre: float, bandwidth: float, start: float, stop: float) -> Baseband: ...
+
+
+def surroundings(
+    air: Baseband, centre: float, bandwidth: float, start: float, stop: float
+) -> Baseband:
+    """A channel and half as much again on each side, at two samples a chip."""
+    return air.channel(centre, 1.5 * bandwidth, 2 * bandwidth, start=start, stop=stop, skirt=0.33)
+
+
+@dataclass(frozen=True)
+class Fit:
+    symbols: Symbols
+    rivals: np.ndarray
+    profile: np.ndarray  # the chirps' power by frequency, over twice the bandwidth
+    centre: float  # that of the profile's middle
+
+    @property
+    def mode(self) -> Mode:
+        return self.symbols.mode
+
+    @property
+    def power(self) -> float:
+        """What the symbols gather, beyond what the opposite slope gathers by chance."""
+        opposite = np.sort(self.rivals[:, 0])[(len(self.rivals) - 1) // 2]
+        return float(self.symbols.peaks.mean() - opposite)
+
+    @property
+    def spills(self) -> bool:
+        below, above = self.profile[CELLS::-1][OUTSIDE], self.profile[CELLS:][OUTSIDE]
+        return bool(max(below.mean(), above.mean()) > MAX_SPILL * self._inside.mean())
+
+    @property
+    def stronger_half(self) -> float | None:
+        """Its centre, if it holds so much that the rest may be empty."""
+        sums = moving_sum(self._inside, CELLS // 2 + 1)
+        if sums.max() < MAX_HALF_SHARE * self._inside.sum():
+            return None
+        return self.centre + (int(sums.argmax()) / CELLS - 1 / 4) * self.mode.bandwidth
+
+    @property
+    def recognition(self) -> Recognition:
+        mode, half = self.mode, self.mode.bandwidth / 2
+        confidence = float(np.mean(self.symbols.surprises > 3))
+        edges = self.centre - half, self.centre + half
+        sync = Sync(mode, self.centre)
+        return Recognition(
+            mode.label, 0.9 + confidence / 10, "css", 1 / mode.period, edges, sync=sync
+        )
+
+    @property
+    def _inside(self) -> np.ndarray:
+        return self.profile[CELLS // 2 : 3 * CELLS // 2 + 1]
+
+
+def identify(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
+    """`mode` has the packet's slope, and `centre` lies in its channel."""
+
+    def narrower(fit: Fit) -> Fit | None:
+        half = fit.stronger_half if fit.mode.factor >= 5 else None
+        other = None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
+        return other if other and other.power > fit.power else None
+
+    if not (fit := _fit(source, mode, centre, start, stop)):
+        return None
+    while better := narrower(fit):
+        fit = better
+    while fit.mode.bandwidth >= mode.bandwidth and fit.mode.factor <= 12 and fit.spills:
+        wider = _fit(source, fit.mode.widened(1), fit.centre, start, stop)
+        # A wider channel can gain by taking in a stronger neighbour, which then fills half of it.
+        if not wider or wider.power <= fit.power or narrower(wider):
+            break
+        fit = wider
+    enough = fit.mode.known and len(fit.rivals) >= LEAST_SYMBOLS
+    return fit if enough and are_chirps(fit.symbols, fit.rivals) else None
+
+
+def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
+    """Demodulate, and move to where the chirps lie, until the centre stays."""
+    for _ in range(MAX_MOVES):
+        around = source(centre, mode.bandwidth, start, stop)
+        chips = chips_of(around, mode, centre, start, stop)
+        symbols = best_timed(chips, mode)
+        if not symbols or not symbols.beat_noise(FIRST_LOOK):
+            return None
+        profile = _profile(around, symbols)
+        move = _middle(profile)
+        centre += move / CELLS * mode.bandwidth
+        if abs(move) <= SETTLED * CELLS:
+            break
+    return Fit(symbols, rival_peaks(chips, symbols), np.roll(profile, -round(move)), centre)
+
+
+def _profile(around: Baseband, symbols: Symbols) -> np.ndarray:
+    """Follow each symbol's chirp past both edges, and average its power at each frequency."""
+    mode, count = symbols.mode, len(symbols.bins)
+    chips, sign = mode.chips, -1 if mode.inverted else 1
+    undoing = references((mode.slope / around.rate**2,), 2 * chips)
+    samples = np.append(around.samples[around.index(symbols.start) :], np.zeros(2, np.complex64))
+    spectra = dechirp(samples, undoing, count=count)[:, 0]
+    # [symbol, line, part]: the chirp before and after its wrap are a bandwidth apart.
+    tones = np.rint(symbols.bins[:, None, None] + chips * (BESIDE[:, None] + [0, 1])).astype(int)
+    rows = np.arange(count)[:, None, None, None]
+    near = spectra[rows, (tones[..., None] - sign * LINE_BINS) % (2 * chips)]
+    along = power_of(fft(near, CELLS)).reshape(count, len(BESIDE), 2 * CELLS)
+    first = np.rint(tones[..., :1] * CELLS / chips).astype(int) + CELLS // 2
+    cells = (np.arange(2 * CELLS) - first) % (2 * CELLS)
+    line, *beside = np.take_along_axis(along, cells, 2).mean(0, np.float64)
+    background = np.mean(beside, 0)
+    level = line[CELLS // 2 : 3 * CELLS // 2].mean() + 1e-300
+    return (line - background) / (level + background)
+
+
+def _middle(profile: np.ndarray) -> float:
+    """Of the channel that holds most, in cells from the profile's middle."""
+    level = np.sort(profile)[-CELLS * 3 // 4]  # so that a faded edge counts as much as the other
+    sums = moving_sum(np.minimum(profile, max(level, 0.2 * profile.max())), CELLS + 1)
+    top = np.flatnonzero(sums >= sums.max() - 0.01 * abs(sums.max()))
+    return float(top[0] + top[-1]) / 2 - CELLS // 2

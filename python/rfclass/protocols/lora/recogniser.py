@@ -1,0 +1,92 @@
+"""Name a burst that energy has shown."""
+
+from functools import partial
+
+from ...detect.burst import Burst, Recognition
+from ...detect.recogniser import Recogniser
+from ...dsp.baseband import Baseband
+from .chirps import BANDWIDTHS, FACTORS, Mode
+from .fit import Fit, identify, surroundings
+from .preamble import PreambleScan, without_pulses
+from .slope import likely_mode
+from .symbols import LEAST_SYMBOLS
+
+SYMBOLS = 12  # that are fitted
+SHORTEST_S = LEAST_SYMBOLS * Mode(FACTORS[0], BANDWIDTHS[-1]).period
+WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
+CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without dechirping
+CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
+LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
+PREAMBLE_REACH = 16  # symbols from a faint burst's start
+MAX_CANDIDATES = 3
+
+
+class Lora(Recogniser):
+    labels = tuple(f"lora_sf{factor}" for factor in FACTORS)
+
+    def recognise(self, burst: Burst) -> Recognition | None:
+        box = burst.box
+        if box.duration < SHORTEST_S or box.width > WIDEST_BOX * BANDWIDTHS[-1]:
+            return None
+        clear = burst.power > CLEAR_SNR * burst.noise * box.width
+        fit = _by_slope(burst, CLEAR_SAMPLES if clear else FAINT_SAMPLES)
+        if not fit and not clear:
+            fit = _by_preamble(burst)
+        return fit.recognition if fit else None
+
+    def patience(self, burst: Burst) -> float:
+        return (LEAST_SYMBOLS + 1) * Mode(FACTORS[-1], 125e3).period
+
+
+def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
+    """The part that an earlier offer has not seen; of an ended burst, the middle."""
+    box = burst.box
+    stop = min(box.stop, box.stop - (box.duration - seconds) / 2) if burst.ended else box.stop
+    return max(box.start, stop - seconds), stop
+
+
+def _by_slope(burst: Burst, samples: int) -> Fit | None:
+    box = burst.box
+    start, stop = _newest(burst, samples / (1.5 * box.width))
+    signal = burst.air.channel(box.centre, box.width, start=start, stop=stop)
+    if not (mode := likely_mode(signal, box.width)):
+        return None
+    start, stop = _newest(burst, SYMBOLS * mode.period)
+    if stop - start < LEAST_SYMBOLS * mode.period:
+        return None
+    source = partial(surroundings, burst.air)
+    opposite = Mode(mode.factor, mode.bandwidth, not mode.inverted)  # if that was the delimiter
+    return _own(burst, identify(source, mode, box.centre, start, stop)) or _own(
+        burst, identify(source, opposite, box.centre, start, stop)
+    )
+
+
+def _by_preamble(burst: Burst) -> Fit | None:
+    box, air, candidates = burst.box, burst.air, []
+    for bandwidth in BANDWIDTHS:
+        modes = [Mode(factor, bandwidth) for factor in FACTORS[2:]]
+        modes = [mode for mode in modes if LEAST_SHOWN * mode.period <= box.duration]
+        if not modes or not box.width / WIDEST_BOX <= bandwidth <= air.rate:
+            continue
+        reach = PREAMBLE_REACH * modes[-1].period
+        band = surroundings(air, box.centre, bandwidth, box.start - reach, box.start + reach)
+        band = without_pulses(band)
+        for mode in modes:
+            near = _around_start(band, box.start, mode)
+            candidates += PreambleScan(mode, band.rate, near.start).advance(near)
+    source = partial(surroundings, air)
+    for each in sorted(candidates, key=lambda each: -each.strength)[:MAX_CANDIDATES]:
+        start, stop = each.start - each.mode.period, each.stop + 2 * each.mode.period
+        if fit := _own(burst, identify(source, each.mode, each.centre, start, stop)):
+            return fit
+    return None
+
+
+def _around_start(band: Baseband, start: float, mode: Mode) -> Baseband:
+    reach = PREAMBLE_REACH * mode.period
+    return band.between(start - reach, start + reach)
+
+
+def _own(burst: Burst, fit: Fit | None) -> Fit | None:
+    """Not if it is a neighbour's."""
+    return fit if fit and abs(fit.centre - burst.box.centre) < fit.mode.bandwidth else None
