@@ -12,12 +12,16 @@ dependencies:
   - pytorch-cpu
   - numpy
   - scipy
+  - ducc0
   - scikit-learn
   - safetensors
   - pysoundfile
   - h5py
   - pyzmq
-  - typer
+  - paho-mqtt>=2
+  - python-dateutil
+  - charset-normalizer
+  - typer>=0.27.2
   - rich
   - matplotlib-base
   - jinja2

@@ -117,7 +117,16 @@ def test_bytes_that_contradict_the_name_are_refused(true_type, suffix, scale, tm
 
 
 @given(
-    kind=st.sampled_from([("<f4", "cf32"), ("<f8", "cf64"), ("<i2", "cs16"), ("<i2", "s16"), ("i1", "cs8"), ("u1", "cu8")]),
+    kind=st.sampled_from(
+        [
+            ("<f4", "cf32"),
+            ("<f8", "cf64"),
+            ("<i2", "cs16"),
+            ("<i2", "s16"),
+            ("i1", "cs8"),
+            ("u1", "cu8"),
+        ]
+    ),
     amplitude=st.sampled_from([0.004, 0.05, 0.5, 0.99, 3, 50]),
     turns=st.sampled_from([0.001, 0.0371, 0.25]),
     noise_level=st.sampled_from([0, 0.03, 1]),

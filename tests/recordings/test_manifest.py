@@ -27,6 +27,7 @@ SAVED = {
     "titles": f"sep=;\nMy recordings;;\n\n{SEMICOLONS};;;;;;\n".encode(),
     "headings": PLAIN.replace("path,label,rate", " File , LABEL ,Sample rate (Hz)").encode(),
     "padded": PLAIN.replace("\n", ",,\n").replace("007", '="007"').encode(),
+    "aligned": PLAIN.replace("Café 1,", '"Café 1"  , ').encode(),
     "joined": PLAIN.replace("é b", PLAIN.splitlines()[0] + "\né b").encode(),
 }
 

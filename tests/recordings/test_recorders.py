@@ -74,7 +74,9 @@ def test_format_tells_the_sign_of_a_wavs_bytes_unless_they_deny_it(dtype, tmp_pa
 def test_floats_declared_twice_as_wide_are_refused_with_a_cure_that_works(cli, tmp_path):
     path = write_sigmf(tmp_path / "x", SIGNAL, header={"core:datatype": "cf64_le"})
     assert cli("info", path, fails=True).stderr.endswith("--format cf32\n")
-    assert json.loads(cli("info", path, "--format", "cf32", "--json").stdout)["sample_count"] == 5000
+    assert (
+        json.loads(cli("info", path, "--format", "cf32", "--json").stdout)["sample_count"] == 5000
+    )
 
 
 @pytest.mark.parametrize("detached", [False, True])

@@ -204,7 +204,9 @@ def _sigmf_named_after_its_data(folder, samples):
 
 
 def _mat_struct(folder, samples):
-    scipy.io.savemat(folder / "x.mat", {"run": {"fc": FREQUENCY, "rx": {"iq": samples, "Fs": RATE}}})
+    scipy.io.savemat(
+        folder / "x.mat", {"run": {"fc": FREQUENCY, "rx": {"iq": samples, "Fs": RATE}}}
+    )
     return folder / "x.mat"
 
 
@@ -236,7 +238,9 @@ def _mat73(folder, samples):
 
 NOON = 1767268800  # of 1 January 2026
 _AUXI = struct.pack("<8H16xI128x", 2026, 1, 4, 1, 12, 0, 0, 0, FREQUENCY)
-_XML = f'<SDR-XML-Root><Definition RadioCenterFreq="{FREQUENCY}" UTCSeconds="{NOON}"/></SDR-XML-Root>'
+_XML = (
+    f'<SDR-XML-Root><Definition RadioCenterFreq="{FREQUENCY}" UTCSeconds="{NOON}"/></SDR-XML-Root>'
+)
 _RAW_TYPES = {
     "<f4": ("cf32", "CF32", "cfile", "fc32", "complex", "f32"),
     "<f8": ("cf64", "fc64"),

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
+from ..quantities import scaled
 from .facts import Facts
-from .quantities import scaled
 from .sample_types import SampleType
 
 ORIGIN = "the file's name"

@@ -136,7 +136,9 @@ def _open_by_itself(path: Path, name: str, given: Facts) -> Recording:
         return gnuradio_meta.open_gnuradio(path, path, name, given)
     if wav.is_wav(head) or path.suffix.lower() in wav.SUFFIXES:
         return wav.open_wav(path, name, given)
-    if sdrangel.is_header(head) or (path.suffix.lower() == sdrangel.SUFFIX and not given.sample_type):
+    if sdrangel.is_header(head) or (
+        path.suffix.lower() == sdrangel.SUFFIX and not given.sample_type
+    ):
         return sdrangel.open_sdriq(path, head, name, given)
     if path.suffix.lower() == DATA and not given.sample_type:
         raise RfclassError(f"it has no {META} beside it; put it back, or give --format and --rate")

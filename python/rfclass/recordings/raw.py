@@ -1,7 +1,6 @@
 """Files of bare samples, and the checks that all interleaved formats share."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 from ..errors import RfclassError

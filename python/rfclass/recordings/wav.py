@@ -107,7 +107,9 @@ def _header(path: Path) -> Header:
     first = first_of_several(path)  # libsndfile refuses a file that has more
     try:
         with (
-            io.BytesIO(np.fromfile(path, np.uint8, first.end).data) if first else FileIO(path) as file,
+            io.BytesIO(np.fromfile(path, np.uint8, first.end).data)
+            if first
+            else FileIO(path) as file,
             soundfile.SoundFile(file if first else os.dup(file.fileno())) as wav,
         ):
             if wav.channels != 2:

@@ -103,7 +103,7 @@ class _Tally:
             "labels": list(card.labels),
             "accuracy": headline.right / max(headline.total, 1) if self._recordings.total else None,
             "accuracy_by": unit,
-            "chance": 1 / len(card.labels),
+            "chance": 1 / len(card.labels) if card.labels[1:] else None,
             "by_window": self._windows.figures(),
             "by_transmission": self._transmissions.figures(),
             "by_recording": self._recordings.figures(),
@@ -115,6 +115,9 @@ class _Tally:
                 f"No transmission was detected in {missed} of {self._recordings.total} recordings; "
                 "each counts as one mistake."
             )
+        if self._recordings.total and report["chance"] is None:
+            verdict = "With one label, only recordings of strangers can show what the model tells."
+            return report | {"verdict": verdict}
         if self._recordings.total >= ENOUGH_RECORDINGS:
             return report | against_chance(self._recordings, "recordings")
         if self._recordings.total:

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from ...errors import RfclassError, blaming
+from ...quantities import quantity, whole_number
 from ...text import printable
 from ..facts import Facts
 from ..layouts import GROUP_FOLDERS
 from ..opening import open_one, user_path
-from ..quantities import quantity, whole_number
 from ..recording import Recording
 from ..sample_types import SampleType
 from .labelled import Labelled, normal_label

@@ -29,20 +29,26 @@ def read_table(
             if required <= set(columns):
                 break
         else:
-            raise RfclassError(f"no line names the columns {' and '.join(sorted(required))}; add one")
+            raise RfclassError(
+                f"no line names the columns {' and '.join(sorted(required))}; add one"
+            )
         column, count = Counter(filter(None, columns)).most_common(1)[0]
         if count > 1:
             raise RfclassError(f"two columns give the {column}; remove or rename one")
-        for line, cells in _cells(lines[top:], delimiter, strict=True):
+        for line, cells in _cells([*lines[top:], "\n"], delimiter):
+            if cells and top + line > len(lines):  # it has swallowed the line that was added
+                raise RfclassError(f"the quote before {cells[-1][:20]!r} is never closed; close it")
             if any(cells[len(columns) :]):
-                raise RfclassError(f"line {top + line} has more cells than the header; quote them")
+                raise RfclassError(
+                    f"line {top + line} has more cells than the header; quote commas"
+                )
             row = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}
             is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
             # Files that were joined repeat the header.
             if not is_comment and any(column_of(cell) != name for name, cell in row.items()):
                 yield top + line, row
     except csv.Error as error:
-        raise RfclassError(f"a quote is misplaced or never closed ({error}); mend it") from error
+        raise RfclassError(f"not readable as CSV ({error}); save it as CSV again") from error
 
 
 def _text_of(path: Path) -> str:
@@ -54,9 +60,9 @@ def _text_of(path: Path) -> str:
     return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=""))
 
 
-def _cells(lines: list[str], delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def _cells(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Exports write ="007" to keep a spreadsheet off the zeros."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         bare = (cell.strip().strip("\ufeff\u200b\x1a").strip() for cell in cells)
         yield reader.line_num, [re.sub(r'^="(.*)"$', r"\1", cell) for cell in bare]

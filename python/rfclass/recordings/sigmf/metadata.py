@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ...errors import RfclassError
-from ..quantities import quantity, whole_number
+from ...quantities import quantity, whole_number
 from ..recording import Annotation, Capture
 
 META, DATA = ".sigmf-meta", ".sigmf-data"

@@ -34,7 +34,10 @@ def write_page(path: Path, title: str, sections: Iterable[Section]) -> None:
 
 
 def write_csv(path: Path, kind: FileKind, rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path, kind) as scratch, scratch.open("w", newline="", encoding="utf-8") as stream:
+    with (
+        replacing(path, kind) as scratch,
+        scratch.open("w", newline="", encoding="utf-8") as stream,
+    ):
         csv.writer(stream).writerows(
             [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row]
             for row in rows

@@ -29,10 +29,8 @@ def summary(report: Report) -> list[str]:
     lines = [f"{report['model']}: {report['architecture']}, {len(report['labels'])} labels"]
     lines.append(f"Judged on {report['held_out']}.")
     if report["accuracy"] is not None:
-        lines.append(
-            f"Accuracy {report['accuracy']:.1%} by {report['accuracy_by']}; "
-            f"chance is {report['chance']:.1%}."
-        )
+        chance = f"; chance is {report['chance']:.1%}" if report["chance"] else ""
+        lines.append(f"Accuracy {report['accuracy']:.1%} by {report['accuracy_by']}{chance}.")
     if report.get("protocol_accuracy") is not None:
         lines.append(
             f"The paper's protocol gives {report['protocol_accuracy']:.1%}, "

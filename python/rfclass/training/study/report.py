@@ -27,7 +27,9 @@ SHUFFLED_WARNING = (
 def write_study(results: Results, folder: Path) -> None:
     write_csv(folder / RESULTS, STUDY_TABLE, _each_training(results))
     means = list(_means(results))
-    write_csv(folder / SUMMARY, STUDY_TABLE, [list(means[0]), *(list(row.values()) for row in means)])
+    write_csv(
+        folder / SUMMARY, STUDY_TABLE, [list(means[0]), *(list(row.values()) for row in means)]
+    )
     write_page(folder / PAGE, "Complex- and real-valued networks compared", _sections(results))
 
 
