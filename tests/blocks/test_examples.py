@@ -15,6 +15,7 @@ from support.bursts import RATE, stream_of
 from support.fake_n210 import FakeN210
 from support.flowgraphs import chain_of, publishing
 from support.sensor import free_endpoint
+from support.technology import air_with, waveform
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 OFFSCREEN = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
@@ -84,6 +85,20 @@ def test_only_lora_packets_get_a_sender(compiled, tmp_path):
     options += ["--samp-rate", lora.rate, "--freq", lora.frequency]
     labels = labels_from(compiled / "lora_senders.py", 9, *options)
     assert labels == ["unit_02", "unit_00", "unit_01"]
+
+
+def test_a_stock_demodulator_reads_the_bursts_of_two_channels(compiled, tmp_path):
+    air = air_with(waveform("sun"), 250e3, 25, tail=0.2)
+    air.add(waveform("sf7"), air.boxes[0].start, 0, 25)
+    air.add(waveform("sun"), air.boxes[0].start + 5000, -300e3, 25)
+    air.received().samples.tofile(tmp_path / "air.cf32")
+    script = compiled / "demodulate_bursts.py"
+    command = [sys.executable, script, "--recording", "air.cf32"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=60)
+    bits = "".join(map(str, np.fromfile(tmp_path / "bits.u8", np.uint8)))
+    _, first, second = bits.split(f"01010101{0x904E:016b}")
+    frame_bits = 8 * (2 + 60 + 4)
+    assert len(first) > frame_bits and first[:frame_bits] == second[:frame_bits]
 
 
 def test_the_plain_subscriber(toy_model):

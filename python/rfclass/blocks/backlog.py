@@ -14,6 +14,9 @@ from ..arrays import Samples
 LIVE_BYTES = 1 << 28
 LIVE_DELAY_S = 2.0
 FILE_BYTES = 1 << 24
+# Shares of the two live limits above.
+DEEP = 0.5  # from here on, work that can be left out should be
+KEPT, KEPT_AGAIN = 0.75, 0.25  # after a skip, and after each further one before it has run empty
 
 
 class Tag(NamedTuple):
@@ -61,13 +64,13 @@ Piece = Data | Skip | Gap | Change
 
 
 class Backlog:
-    """Live, it makes room by skipping all the data it holds. Otherwise the writer has to wait."""
+    """Live, it makes room by skipping its oldest data. Otherwise the writer has to wait."""
 
     def __init__(self) -> None:
         self.live = False
         self.ended = False  # no more will be put
         self.count = self.peak = 0  # samples
-        self._bytes = 0
+        self._bytes, self._kept = 0, KEPT
         self._pieces: deque[Piece] = deque()
         self._changed = threading.Condition()
 
@@ -102,6 +105,8 @@ class Backlog:
                 self._account(self._pieces.popleft(), -1)
                 batch.append(data)
                 most -= len(data.samples)
+            if not self.count:
+                self._kept = KEPT
             self._changed.notify_all()
         return _joined(batch)
 
@@ -114,7 +119,13 @@ class Backlog:
     def give_up(self) -> None:
         """Skip all the data that waits."""
         with self._changed:
-            self._skip_all()
+            self._skip_down_to(-1)
+
+    @property
+    def deep(self) -> bool:
+        """Samples will have to be skipped unless they are taken faster."""
+        with self._changed:
+            return self.live and self._fill() > DEEP
 
     @property
     def exhausted(self) -> bool:
@@ -126,24 +137,33 @@ class Backlog:
             self.count += sign * len(piece.samples)
             self._bytes += sign * piece.items.nbytes
 
-    def _skip_if_behind(self) -> None:
+    def _fill(self) -> float:
+        """The share of a live limit that the waiting data has reached."""
         oldest = next((piece for piece in self._pieces if isinstance(piece, Data)), None)
-        if self.live and oldest:
-            late = time.monotonic() - oldest.arrived > LIVE_DELAY_S
-            if late or self._bytes > LIVE_BYTES:
-                self._skip_all()
+        age_s = time.monotonic() - oldest.arrived if oldest else 0.0
+        return max(age_s / LIVE_DELAY_S, self._bytes / LIVE_BYTES)
 
-    def _skip_all(self) -> None:
-        kept: deque[Piece] = deque()
-        for piece in self._pieces:
+    def _skip_if_behind(self) -> None:
+        if self.live and self._fill() > 1:
+            self._skip_down_to(self._kept)
+            # If leaving work out can't catch up, a backlog that stayed deep would give no labels.
+            self._kept = KEPT_AGAIN
+
+    def _skip_down_to(self, fill: float) -> None:
+        passed: list[Piece] = []
+        while self._pieces and self._fill() > fill:
+            piece = self._pieces.popleft()
+            self._account(piece, -1)
             if isinstance(piece, Data):
                 piece = Skip(len(piece.samples), len(piece.items), piece.tags)
-            if isinstance(piece, Skip) and kept and isinstance(last := kept[-1], Skip):
+            if isinstance(piece, Skip) and passed and isinstance(last := passed[-1], Skip):
                 tags = last.tags + _shifted(piece.tags, last.item_count)
-                kept[-1] = Skip(last.count + piece.count, last.item_count + piece.item_count, tags)
+                passed[-1] = Skip(
+                    last.count + piece.count, last.item_count + piece.item_count, tags
+                )
             else:
-                kept.append(piece)
-        self._pieces, self.count, self._bytes = kept, 0, 0
+                passed.append(piece)
+        self._pieces.extendleft(reversed(passed))
 
 
 def _shifted(tags: list[Tag], by: int) -> list[Tag]:

@@ -14,11 +14,11 @@ from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
+import pmt
 from gnuradio import blocks, gr
 
 from ..errors import RfclassError
 from .backlog import Backlog, Piece, Tag
-from .messages import EVENTS
 from .ports import Port
 
 log = logging.getLogger(__name__)
@@ -73,6 +73,9 @@ class Bridge(gr.hier_block2):
                 self.connect((self._outlet, index), (self, index))
         IN_USE.add(self)
 
+    def begin(self) -> None:
+        """The flowgraph is starting."""
+
     def handle(self, piece: Piece) -> None:
         raise NotImplementedError
 
@@ -86,12 +89,17 @@ class Bridge(gr.hier_block2):
         """End the stream here, as the end of a file would."""
         self.backlog.end(self.reader.finish)
 
-    def add_events_port(self) -> None:
-        self.message_port_register_hier_out("events")
-        self.msg_connect(self._outlet, "events", self, "events")
+    def add_message_port(self, port: Any) -> None:
+        self._outlet.message_port_register_out(port)
+        self.message_port_register_hier_out(str(port))
+        self.msg_connect(self._outlet, str(port), self, str(port))
 
-    def publish(self, message: Any) -> None:
-        self._outlet.message_port_pub(EVENTS, message)
+    def is_connected(self, port: Any) -> bool:
+        """Known once the flowgraph has started."""
+        return not pmt.is_null(self._outlet.message_subscribers(port))
+
+    def publish(self, port: Any, message: Any) -> None:
+        self._outlet.message_port_pub(port, message)
 
     def fail(self, error: Exception) -> None:
         """GNU Radio would hang on an exception, so we end the run ourselves."""
@@ -143,7 +151,6 @@ class _Outlet(gr.basic_block):
     def __init__(self, bridge: Bridge, name: str) -> None:
         gr.basic_block.__init__(self, name, None, [*(port.dtype for port in bridge.ports), PULSE])
         self._bridge, self._batch, self._concluded = bridge, LEAST_BATCH, bridge.concluded
-        self.message_port_register_out(EVENTS)
         self.set_max_noutput_items(MOST_BATCH)
         for index, port in enumerate(bridge.ports):
             self.set_min_output_buffer(index, max(2 * BUFFER_BYTES // port.dtype.itemsize, 2))
@@ -151,19 +158,21 @@ class _Outlet(gr.basic_block):
     def start(self) -> bool:
         self._concluded.clear()
         IN_USE.add(self._bridge)
+        self._bridge.begin()
         return True
 
     def general_work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         ports = self._bridge.ports
-        # One item stays behind to the end, for a label that is decided only then.
-        if not self._concluded.is_set() and all(port.ready <= 1 for port in ports):
+        if not self._concluded.is_set() and not any(port.ready for port in ports):
             self._step()
-        concluded = self._concluded.is_set()
-        if concluded and not any(port.ready for port in ports):
-            return WORK_DONE
+        if self._concluded.is_set():
+            for port in ports:
+                port.release()
+            if not any(port.ready for port in ports):
+                return WORK_DONE
         for index, (port, out) in enumerate(zip(ports, output_items, strict=False)):
             skew = self.nitems_written(index) - port.sent  # a new buffer counts from 0 again
-            count, tags = port.send(out, keep=0 if concluded else 1)
+            count, tags = port.send(out)
             for tag in tags:
                 self.add_item_tag(index, tag.offset + skew, tag.key, tag.value, tag.srcid)
             self.produce(index, count)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..errors import RfclassError
 from ..models.file import ModelSource, load_model
 from ..options import Options
 from ..pipeline.pipeline import Pipeline
+from ..pipeline.tuner import MAX_RATE
 from ..pipeline.within import Within
 from .labelling import LabellingBridge, stream_of
 from .ports import Port
@@ -14,7 +16,7 @@ from .stream_reader import StreamReader
 
 
 class Classifier(LabellingBridge):
-    """Complex samples in; events on the port `events`; the same samples out, tagged.
+    """Complex samples in; the same samples out, tagged; messages on `events` and `bursts`.
 
     With `windows`, a second output gives the best class of every window, as int16.
     docs/blocks.md describes the arguments.
@@ -34,6 +36,10 @@ class Classifier(LabellingBridge):
         isolate: bool = False,
         deep: bool | None = None,
         ppm: float | None = None,
+        serial: str | None = None,
+        keep_signals: bool = False,
+        tags: str = "event",
+        burst_rate: float | None = None,
         engine: str = "auto",
         threads: int = 1,
         device: str = "cpu",
@@ -41,13 +47,17 @@ class Classifier(LabellingBridge):
         window: int | None = None,
         stride: int | None = None,
     ) -> None:
+        if burst_rate and not 0 < burst_rate <= MAX_RATE:
+            raise RfclassError(f"bursts can't have {burst_rate:g} S/s; give a sample rate, or 0")
         loaded = load_model(model, labels=labels, window=window, stride=stride)
         stream = stream_of(loaded, sample_rate, frequency, source)
         classes = [Port(np.int16)] if windows else []
         on_windows = classes[0].add if windows else None
-        pipeline = Pipeline(
-            loaded, stream, Options(engine, threads, device, isolate, deep, ppm), on_windows
-        )
+        options = Options(engine, threads, device, isolate, deep, ppm, serial or None, keep_signals)
+        pipeline = Pipeline(loaded, stream, options, on_windows)
         reader = StreamReader(stream.sample_rate, frequency, live)
-        super().__init__("rfclass_classifier", pipeline, reader, np.complex64, threshold, classes)
+        super().__init__(
+            "rfclass_classifier", pipeline, reader, np.complex64, threshold, classes, tags
+        )
+        self.burst_rate = burst_rate
         self.within = Within(within) if within else None

@@ -5,6 +5,7 @@ import logging
 import socket
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy.typing as npt
@@ -19,12 +20,15 @@ from ..pipeline.within import Within
 from .backlog import Change, Data, Gap, Piece, Skip, Tag
 from .bridge import Bridge, Reader
 from .clock import SILENCE_S
-from .messages import TAG_KEY, from_pmt, to_pmt
+from .messages import BURSTS, EVENTS, SHORT_TAG_KEYS, TAG_KEY, from_pmt, to_pdu, to_pmt
 from .ports import Port
 
 log = logging.getLogger(__name__)
 
 STATUS_EVERY_S = 1.0
+TAG_STYLES = ("event", "short", "both")
+# A short tag lies on a burst's first or last sample, so the output waits for the burst's label.
+SHORT_TAG_DELAY_S, MOST_DELAYED = 1.5, 1 << 24
 
 
 class LabellingBridge(Bridge):
@@ -36,14 +40,20 @@ class LabellingBridge(Bridge):
         item_type: npt.DTypeLike,
         threshold: float | None,
         more_ports: Sequence[Port] = (),
+        tags: str = "event",
     ) -> None:
+        if tags not in TAG_STYLES:
+            raise RfclassError(f"{tags!r} is no style of tags; choose from {', '.join(TAG_STYLES)}")
         super().__init__(name, reader, item_type, [Port(item_type), *more_ports])
-        self.add_events_port()
+        self.add_message_port(EVENTS)
+        self.add_message_port(BURSTS)
         gc.collect()  # after the imports one is due, and it would stall the first labels by 40 ms
         self.pipeline = pipeline
         self.listeners: list[Callable[[Event], None]] = []  # called in the block's own thread
         self.saver: Saver | None = None
         self.within: Within | None = None
+        self.burst_rate: float | None = None  # of the PDUs; None leaves each at its own
+        self._tags, self._sends_events, self._sends_bursts = tags, False, False
         self._last_data = self._last_status = time.monotonic()
         self.set_threshold(threshold)
 
@@ -67,6 +77,18 @@ class LabellingBridge(Bridge):
     def fitted(self, model: Model) -> Model:
         return model
 
+    def keep_signals(self) -> None:
+        """Before the start: make `transmission` events carry their isolated samples."""
+        pipeline = self.pipeline
+        if not pipeline.options.keep_signals:
+            pipeline.options = replace(pipeline.options, keep_signals=True)
+            pipeline.change(pipeline.model)
+
+    def begin(self) -> None:
+        self._sends_events, self._sends_bursts = map(self.is_connected, (EVENTS, BURSTS))
+        if self._sends_bursts:
+            self.keep_signals()
+
     def handle(self, piece: Piece) -> None:
         pipeline, port = self.pipeline, self.ports[0]
         own = pipeline.model.card.unknown_threshold
@@ -88,18 +110,22 @@ class LabellingBridge(Bridge):
 
     def _classify(self, data: Data) -> None:
         self._last_data = time.monotonic()
+        rate = self.pipeline.stream.sample_rate
         if self.within:
             for tag in data.tags:
                 if pmt.eq(tag.key, TAG_KEY):
-                    self.within.add_upstream(from_pmt(tag.value))
+                    self.within.add_upstream(from_pmt(tag.value), rate)
         if self.saver:
-            rate = self.pipeline.stream.sample_rate
             self.saver.add_samples(self.pipeline.position, data.samples, rate)
+        if self._tags != "event":
+            self.ports[0].delay = min(round(SHORT_TAG_DELAY_S * rate), MOST_DELAYED)
         self.ports[0].add(data.items, data.tags)
+        self.pipeline.hurried = self.backlog.deep
         self._emit(self.pipeline.push(data.samples))
 
     def _cut(self) -> None:
         self._emit(self.pipeline.flush())
+        self.ports[0].release(but=1)
         if self.saver:
             self.saver.cut()
 
@@ -124,17 +150,36 @@ class LabellingBridge(Bridge):
         return {"queue": self.backlog.count, "queue_peak": self.backlog.peak}
 
     def _emit(self, events: list[Event]) -> None:
-        port = self.ports[0]
-        for event in self.within.filter(events) if self.within else events:
-            message = to_pmt(event)
-            if event.type == "start":
-                back = (self.pipeline.received_to - 1 - event.decided_at) // self.samples_an_item()
-                port.tag(Tag(port.added - 1 - back, TAG_KEY, message, pmt.PMT_F))
-            self.publish(message)
+        rate = self.pipeline.stream.sample_rate
+        for event in self.within.filter(events, rate) if self.within else events:
+            self._send(event)
             if self.saver:
                 self.saver.add_event(event, self.pipeline.stream)
             for listener in self.listeners:
                 listener(event)
+
+    def _send(self, event: Event) -> None:
+        tagged = event.type == "start" and self._tags != "short"
+        message = to_pmt(event) if tagged or self._sends_events else None
+        if tagged:
+            self._tag(event.decided_at, TAG_KEY, message)
+        if self._tags != "event" and event.type in SHORT_TAG_KEYS:
+            length = event.sample_count - 1 if event.type == "transmission" else 0
+            label = pmt.intern(event.label)
+            self._tag(event.sample_start + length, SHORT_TAG_KEYS[event.type], label)
+        if self._sends_events:
+            self.publish(EVENTS, message)
+        if self._sends_bursts and (signal := event.signal):
+            if rate := self.burst_rate:
+                signal = signal.channel(
+                    signal.centre, 0.8 * min(rate, signal.rate), rate, skirt=0.25
+                )
+            self.publish(BURSTS, to_pdu(event, signal))
+
+    def _tag(self, sample: int, key: Any, value: Any) -> None:
+        back = (self.pipeline.received_to - 1 - sample) // self.samples_an_item()
+        port = self.ports[0]
+        port.tag(Tag(port.added - 1 - max(back, 0), key, value, pmt.PMT_F))
 
 
 def stream_of(

@@ -13,12 +13,19 @@ class Port:
     def __init__(self, dtype: npt.DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
         self.added = self.sent = 0
+        self.delay = 1  # items that stay behind, for tags that are decided later
+        self._released = 0  # no more tags will come for the items before this one
         self._arrays: deque[np.ndarray] = deque()
         self._tags: list[Tag] = []
 
     @property
     def ready(self) -> int:
-        return self.added - self.sent
+        """How many items may leave."""
+        return max(self.added - self.delay, self._released, self.sent) - self.sent
+
+    def release(self, but: int = 0) -> None:
+        """Let the items leave without their delay."""
+        self._released = self.added - but
 
     def add(self, items: np.ndarray, tags: Iterable[Tag] = ()) -> None:
         """The items are not copied, so they must stay as they are."""
@@ -35,9 +42,9 @@ class Port:
         """Its offset counts from the first item ever. One that has left gives way to the next."""
         self._tags.append(tag._replace(offset=max(tag.offset, self.sent)))
 
-    def send(self, out: np.ndarray, keep: int) -> tuple[int, list[Tag]]:
-        """Fill `out`, but keep `keep` items back. Returns how many went, and their tags."""
-        count, filled = max(min(len(out), self.ready - keep), 0), 0
+    def send(self, out: np.ndarray) -> tuple[int, list[Tag]]:
+        """Fill `out`. Returns how many items went, and their tags."""
+        count, filled = min(len(out), self.ready), 0
         while filled < count:
             items = self._arrays.popleft()
             taken = min(len(items), count - filled)

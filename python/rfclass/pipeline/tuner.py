@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..arrays import Samples
 from ..dsp.resampler import Resampler
 from ..errors import RfclassError
 from ..models.card import Card
+from ..text import printable
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ class Tuner(Resampler):
         super().__init__(rate, self.rate)
         shift = _shift(card, rate, frequency)
         self.centre = frequency and frequency + shift
+        if self.rate < rate * (1 - RATE_TOLERANCE):
+            _say_what_is_heard(card.name, self.centre or 0.0, self.rate, rate)
         self._turns = -shift / rate
         self._table = np.exp(2j * np.pi * self._turns * np.arange(PERIOD)).astype(np.complex64)
         self._mixed = 0
@@ -62,10 +66,22 @@ def _shift(card: Card, rate: float, frequency: float | None) -> float:
         return 0.0
     if abs(shift) <= (rate - USEFUL_BAND * card.sample_rate) / 2:
         return shift
-    log.warning(
-        "%s was trained around %.10g Hz, which a stream at %.10g Hz does not cover",
-        card.name,
-        card.centre_frequency,
-        frequency,
+    _say_once(
+        f"{card.name} was trained around {card.centre_frequency:.10g} Hz, "
+        f"which a stream at {frequency:.10g} Hz does not cover"
     )
     return 0.0
+
+
+def _say_what_is_heard(name: str, centre: float, model_rate: float, stream_rate: float) -> None:
+    lower, upper = (centre - model_rate / 2) / 1e6, (centre + model_rate / 2) / 1e6
+    _say_once(
+        f"{name} hears only {lower:.7g} to {upper:.7g} MHz of this {stream_rate / 1e6:.4g} MS/s "
+        "stream; a model trained with --isolate hears all of it"
+    )
+
+
+@cache
+def _say_once(message: str) -> None:
+    """Each file, retune and change of model makes a new tuner."""
+    log.warning("%s", printable(message))

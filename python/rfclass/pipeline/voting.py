@@ -7,14 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Classes, Samples
+from ..detect.burst import Box, Burst
 from ..detect.whole_band.carrier import Mark, Run, Span
 from ..detect.whole_band.frontend import FrontEnd, Stretch
+from ..detect.whole_band.noise import FRAME
+from ..dsp.baseband import Baseband
 from ..dsp.fifo import Fifo
+from ..dsp.kernels import native
 from ..models.card import UNKNOWN
 from ..models.engines import open_engine
 from ..models.file import Model
 from ..options import Options
 from .labeller import Finding, Labeller, WindowSink
+
+MOST_KEPT = 1 << 22  # samples of a transmission's signal; of a longer one, its end
 
 
 class WindowLabeller(Labeller):
@@ -27,10 +33,11 @@ class WindowLabeller(Labeller):
         self.total_votes = np.zeros(len(model.card.labels), np.int64)
         self._engine = open_engine(model, options)
         self._front_end = FrontEnd(sample_rate, model.card.conditioning)
+        self._rate, self._keeps_signals = sample_rate, options.keep_signals
         self._restart()
 
     def _restart(self) -> None:
-        self._levelled = Fifo()
+        self._levelled, self._air = Fifo(), Fifo()
         self._classified = 0  # windows; always whole tiles until the stream ends
         self._marks: deque[Mark] = deque()
         self._voting_for = self._announced = -1  # bursts, by their start
@@ -71,6 +78,8 @@ class WindowLabeller(Labeller):
 
     def _tally(self, classes: Classes, first: int, stretch: Stretch, last: bool) -> list[Finding]:
         """Count the windows from number `first` on, and decide each burst that has all of its."""
+        if self._keeps_signals:
+            self._air.append(stretch.samples)
         if self.on_windows and len(classes):
             self.on_windows(classes)
         findings = []
@@ -84,6 +93,8 @@ class WindowLabeller(Labeller):
                 if stop > self._classified and not last:
                     break
             self._marks.popleft()
+        pause = round(self._card.conditioning.max_pause_s * self._rate)
+        self._air.drop_before(self._classified * self._card.stride - pause - FRAME - MOST_KEPT)
         return findings
 
     def _windows_of(self, span: Mark) -> tuple[int, int]:
@@ -116,7 +127,7 @@ class WindowLabeller(Labeller):
         if run.burst_start != self._voting_for:
             self._voting_for = run.burst_start
             self._votes[:] = 0
-        votes = np.bincount(classes, minlength=len(self._votes))
+        votes = native.whole_band.count_votes(classes, len(self._votes))
         self._votes += votes
         self.total_votes += votes
 
@@ -141,4 +152,12 @@ class WindowLabeller(Labeller):
         )
         unannounced = burst.ended and self._announced != burst.start
         self._announced = burst.start
-        return [replace(finding, final=False), finding] if unannounced else [finding]
+        start = [replace(finding, final=False)] if unannounced else []
+        wanted = burst.ended and self._keeps_signals
+        return [*start, replace(finding, signal=self._signal_of(burst)) if wanted else finding]
+
+    def _signal_of(self, burst: Span) -> Baseband:
+        rate, first = self._rate, max(burst.stop - MOST_KEPT, 0)
+        air = Baseband(self._air.view(first, burst.known_at + 1), rate, 0, first / rate)
+        box = Box(burst.start / rate, burst.stop / rate, burst.lower_edge, burst.upper_edge)
+        return Burst(box, power=0, noise=0, air=air).signal

@@ -16,6 +16,7 @@ from ..recordings import Labelled, Recording
 from .carrier import CarrierReader, model_rate
 from .conditioning import choose_conditioning, notes_on
 from .config import PAPER_PARTITIONS, TrainConfig
+from .isolated import IsolatedReader, isolated_rate
 from .labelled import by_label, evenly
 from .progress import tracked
 from .protocol import Layout, lay_out, pitch, shortfall
@@ -23,6 +24,8 @@ from .trainer import fit_network, window_accuracy
 from .windows import Windows
 
 SNAPSHOT_BLOCKS = 64  # reads from a snapshot set that is too big to keep
+
+Active = list[tuple[CarrierReader, Recording, int]]  # with the count of windows that it gives
 
 
 @dataclass
@@ -48,37 +51,53 @@ def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, torch.nn.
 
 def untrained_card(labelled: Sequence[Labelled], config: TrainConfig) -> Card:
     ewine = config.architecture == EWINE
-    frequencies = {item.recording.frequency for item in labelled}
-    return Card(
+    card = Card(
         kind="window",
         architecture=str(config.architecture),
         labels=tuple(by_label(labelled)),
-        sample_rate=model_rate(labelled),
-        centre_frequency=frequencies.pop() if len(frequencies) == 1 else None,
         window=config.window_length,
         stride=config.window_length if ewine else 1,
-        conditioning=replace(choose_conditioning(labelled), level=not ewine),
         settings={} if ewine else {"input": config.variant.input, "ablation": config.ablation},
     )
+    if config.isolate:
+        settings = card.settings | {"isolate": True}
+        return replace(card, sample_rate=isolated_rate(labelled), settings=settings)
+    frequencies = {item.recording.frequency for item in labelled}
+    return replace(
+        card,
+        sample_rate=model_rate(labelled),
+        centre_frequency=frequencies.pop() if len(frequencies) == 1 else None,
+        conditioning=replace(choose_conditioning(labelled), level=not ewine),
+    )
+
+
+def _reader(card: Card, item: Labelled) -> CarrierReader:
+    reader = CarrierReader.for_card(card)
+    return IsolatedReader(**vars(reader), band=item.band) if "isolate" in card.settings else reader
 
 
 def _gather(
     labelled: Sequence[Labelled], card: Card, config: TrainConfig
 ) -> tuple[list[Windows], list[Windows], list[str]]:
     """Each label's training and test windows, and what the user should know of them."""
-    reader, budget = CarrierReader.for_card(card), config.max_samples // len(card.labels)
+    budget = config.max_samples // len(card.labels)
     take = _snapshots if card.architecture == EWINE else _partitions
     train, test, layouts, capped = [], [], [], False
     for label, items in tracked(by_label(labelled).items(), "Reading recordings"):
         whole = [item.recording for item in items[: config.transmissions]]
         recordings = [_thinned(recording, budget // len(whole)) for recording in whole]
-        counts = [(recording, reader.count(recording)) for recording in recordings]
-        if not (active := [(recording, count) for recording, count in counts if count]):
+        readers = [_reader(card, item) for item in items]
+        active = [
+            (reader, recording, count)
+            for reader, recording in zip(readers, recordings, strict=False)
+            if (count := reader.count(recording))
+        ]
+        if not active:
             raise RfclassError(
                 f"{recordings[0].name}: no carrier found to train {label!r} on; "
                 "record it again with the transmitter nearer, or remove that label"
             )
-        taken = take(reader, active, budget, config)
+        taken = take(active, budget, config)
         train.append(Windows.joined(taken.train))
         test.append(Windows.joined(taken.test or [taken.train[0][:0]]))
         layouts += taken.layouts
@@ -105,13 +124,12 @@ def _thinned(recording: Recording, budget: int) -> Recording:
     return Recording.from_array(rows, recording.sample_rate, recording.frequency, recording.name)
 
 
-def _partitions(
-    reader: CarrierReader, active: list[tuple[Recording, int]], budget: int, config: TrainConfig
-) -> _Taken:
-    wanted, allowed = config.partitions or PAPER_PARTITIONS, budget // pitch(reader.window) or 1
+def _partitions(active: Active, budget: int, config: TrainConfig) -> _Taken:
+    wanted = config.partitions or PAPER_PARTITIONS
+    allowed = budget // pitch(config.window_length) or 1
     chosen = evenly(active, allowed)
     taken = _Taken(capped=len(chosen) < len(active))
-    for recording, count in chosen:
+    for reader, recording, count in chosen:
         layout = lay_out(count, wanted, reader.window)
         taken.layouts.append(layout)
         starts = tuple(evenly(layout.starts, allowed // len(chosen)))
@@ -124,13 +142,11 @@ def _partitions(
     return taken
 
 
-def _snapshots(
-    reader: CarrierReader, active: list[tuple[Recording, int]], budget: int, config: TrainConfig
-) -> _Taken:
-    total = sum(count for _, count in active)
-    positions = np.array(evenly(range(total), budget // reader.window or 1))
+def _snapshots(active: Active, budget: int, config: TrainConfig) -> _Taken:
+    total = sum(count for *_, count in active)
+    positions = np.array(evenly(range(total), budget // config.window_length or 1))
     taken = _Taken(capped=len(positions) < total)
-    for recording, count in active:
+    for reader, recording, count in active:
         if len(own := positions[(positions >= 0) & (positions < count)]):
             taken.train.append(reader.take(recording, own))
         positions -= count

@@ -1,4 +1,4 @@
-"""Condition the whole band and find its bursts: what window and fingerprint models see.
+"""Condition the whole band and find its bursts: what a window model sees.
 
 Every step works on a fixed grid of blocks and frames, and looks one frame ahead, so the
 result does not depend on how the stream is cut.
@@ -12,29 +12,15 @@ import numpy as np
 
 from ...arrays import Floats, Samples
 from ...dsp.fifo import Fifo
+from ...dsp.kernels import native
 from ...models.card import Conditioning
 from .carrier import Mark, Run, Span, SpanTracker
-from .noise import (
-    BLOCK,
-    BLOCKS_A_FRAME,
-    FRAME,
-    DcTracker,
-    FloorTracker,
-    judge_envelopes,
-    quiet_power,
-    silent_blocks,
-    stand_ins,
-)
+from .noise import BLOCK, BLOCKS_A_FRAME, FRAME, FRAME_STATE, Conditioner
 
 ABOVE_FLOOR = 3.0  # for the power of 8 blocks: an SNR of 3 dB over the whole band
 BLOCK_ABOVE_FLOOR = 1.5
 BELOW_PEAK = 0.15  # weaker than this beside a pulse is a pause
 PEAK_REACH = 32  # blocks on either side; a power of two
-FRAMES_A_PASS = 32  # so that a pass stays in cache
-
-FRAME_STATE = np.dtype(
-    [("power", "f4", BLOCKS_A_FRAME), ("noise", "f4"), ("floor", "f4"), ("signal", "?")]
-)
 
 
 @dataclass(frozen=True)
@@ -52,8 +38,7 @@ class Stretch:
         return self.level_into(np.empty_like(self.samples))
 
     def level_into(self, levelled: Samples) -> Samples:
-        gains = np.repeat(self.gains, 2 * BLOCK)[: 2 * len(levelled)]
-        np.multiply(self.samples.view(np.float32), gains, out=levelled.view(np.float32))
+        native.whole_band.apply_gains(self.samples, self.gains, levelled)
         return levelled
 
     @property
@@ -78,7 +63,7 @@ class FrontEnd:
         self._partial = Fifo()  # less than a frame
         self._held = np.empty((0, FRAME), np.complex64)  # the frame that waits for its successor
         self._states = np.zeros(1, FRAME_STATE)  # of the frame before it, then its own
-        self._dc, self._floor = DcTracker(), FloorTracker(self._rate)
+        self._conditioner = Conditioner(self._rate, self._conditioning.remove_dc)
         self._tracker = SpanTracker(self._rate, self._conditioning.max_pause_s)
         self._received = self._released = 0
 
@@ -100,7 +85,7 @@ class FrontEnd:
         return replace(stretch, samples=stretch.samples[: end - stretch.start], marks=marks)
 
     def _whole_frames(self, samples: Samples) -> list[Samples]:
-        """The frames that these samples complete, a pass at a time."""
+        """The frames that these samples complete."""
         self._received += len(samples)
         partial, parts = self._partial, list[Samples]()
         if len(partial) + len(samples) < FRAME:
@@ -112,9 +97,9 @@ class FrontEnd:
             )
             partial.drop_before(partial.stop)
             samples = samples[FRAME - held :]
-        whole, step = len(samples) // FRAME * FRAME, FRAMES_A_PASS * FRAME
+        whole = len(samples) // FRAME * FRAME
         partial.append(samples[whole:])
-        return parts + [samples[at : min(at + step, whole)] for at in range(0, whole, step)]
+        return [*parts, samples[:whole]]
 
     def _nothing(self) -> Stretch:
         return Stretch(self._released, received=self._received)
@@ -126,7 +111,7 @@ class FrontEnd:
         states = [self._states]
         for part in parts:
             rows = part.reshape(-1, FRAME)
-            states.append(self._condition(rows, frames[filled : filled + len(rows)]))
+            states.append(self._conditioner.run(rows, frames[filled : filled + len(rows)]))
             filled += len(rows)
         around = np.concatenate([*states, np.zeros(int(last), FRAME_STATE)])
         ready = len(around) - 2
@@ -144,28 +129,6 @@ class FrontEnd:
         if self._conditioning.level:
             np.divide(1, np.sqrt(peaks), out=gains, where=peaks > 0)
         return Stretch(start, samples, gains, marks, self._received)
-
-    def _condition(self, frames: Samples, out: Samples) -> np.ndarray:
-        states = np.zeros(len(out), FRAME_STATE)
-        if frames[0, 0] == 0 and not np.count_nonzero(frames.view(np.int64)):
-            out[:], states["floor"] = 0, self._floor.follow(states["noise"])
-            return states
-        silent = silent_blocks(frames)
-        heard_blocks = stand_ins(len(frames), silent) if len(silent) else slice(None)
-        heard = frames.reshape(-1, BLOCK)[heard_blocks].reshape(-1, FRAME)
-        means = heard.mean(axis=1)
-        noisy, signal, variances = judge_envelopes(heard, means)
-        if self._conditioning.remove_dc:
-            np.subtract(frames, self._dc.follow(means, variances, noisy)[:, None], out=out)
-            out.reshape(-1, BLOCK)[silent] = out[variances == 0] = 0
-        else:
-            out[:] = frames
-        parts = out.view(np.float32).reshape(len(out), BLOCKS_A_FRAME, 2 * BLOCK)
-        powers = np.einsum("fbi,fbi->fb", parts, parts) / np.float32(BLOCK)
-        states["power"], states["signal"] = powers, signal
-        states["noise"] = quiet_power(powers.ravel()[heard_blocks].reshape(powers.shape)) * noisy
-        states["floor"] = self._floor.follow(states["noise"])
-        return states
 
     def _find_carrier(self, around: np.ndarray) -> tuple[np.ndarray, Floats]:
         """A verdict and the nearby peak power for each block, less the first and last frame."""
