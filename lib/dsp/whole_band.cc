@@ -3,7 +3,6 @@
 #include <gnuradio/rfclass/whole_band.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "vector.h"
 
@@ -166,16 +165,18 @@ void apply_gains(const Sample* samples, int64_t count, const float* gains, Sampl
     for (int64_t k = whole * kBlock; k < count; ++k) out[k] = samples[k] * gains[whole];
 }
 
-RFCLASS_CLONED
 bool count_votes(const int16_t* classes, int64_t count, int64_t* votes, int class_count) {
-    uint16_t highest = 0;
-    for (int64_t k = 0; k < count; ++k) highest = std::max<uint16_t>(highest, classes[k]);
-    if (highest >= class_count) return false;
     // Neighbours mostly agree, and adding to one counter would make each wait for the last.
-    constexpr int kCounters = 4;
-    std::vector<int64_t> counters(kCounters * (highest + 1));
-    for (int64_t k = 0; k < count; ++k) ++counters[kCounters * classes[k] + (k & (kCounters - 1))];
-    for (size_t k = 0; k < counters.size(); ++k) votes[k / kCounters] += counters[k];
+    constexpr int kRun = 16;
+    for (int64_t at = 0; at < count; at += kRun) {
+        const int16_t* run = classes + at;
+        const bool same = at + kRun <= count && !std::memcmp(run, run + 1, (kRun - 1) * sizeof *run);
+        const int distinct = same ? 1 : std::min<int64_t>(kRun, count - at);
+        for (int k = 0; k < distinct; ++k) {
+            if (run[k] < 0 || run[k] >= class_count) return false;
+            votes[run[k]] += same ? kRun : 1;
+        }
+    }
     return true;
 }
 

@@ -31,15 +31,18 @@ def test_the_conditioner_agrees_with_plain_numpy(remove_dc, gain):
         np.testing.assert_allclose(states[name].astype(float), values, rtol=1e-3, err_msg=name)
 
 
-@pytest.mark.parametrize("count", [0, 5, 1000])
+@pytest.mark.parametrize("count", [0, 5, 1200])
 def test_gains_and_votes_agree_with_plain_numpy(count):
     rng = np.random.default_rng(count)
     samples, gains = noise(count, rng), rng.random(40, np.float32)
     native.whole_band.apply_gains(samples, gains, out := np.empty_like(samples))
     np.testing.assert_array_equal(out, samples * np.repeat(gains, BLOCK)[:count])
-    classes = rng.integers(0, 7, count, np.int16)
-    votes = native.whole_band.count_votes(classes, 9)
-    np.testing.assert_array_equal(votes, np.bincount(classes, minlength=9))
+    for longest_run in (1, 50):
+        classes = rng.integers(0, 7, count, np.int16).repeat(
+            rng.integers(1, longest_run + 1, count)
+        )
+        votes = native.whole_band.count_votes(classes, 9)
+        np.testing.assert_array_equal(votes, np.bincount(classes, minlength=9))
 
 
 @pytest.mark.parametrize("wrong", [-1, 9])

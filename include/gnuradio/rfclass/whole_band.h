@@ -43,7 +43,7 @@ private:
 void apply_gains(const std::complex<float>* samples, int64_t count, const float* gains,
                  std::complex<float>* out);
 
-// Adds to votes[class]. Returns false, and adds nothing, if a class is out of range.
+// Adds to votes[class]. Returns false if a class is out of range.
 bool count_votes(const int16_t* classes, int64_t count, int64_t* votes, int class_count);
 
 }  // namespace gr::rfclass::whole_band

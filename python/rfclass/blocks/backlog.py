@@ -13,7 +13,8 @@ from ..arrays import Samples
 
 LIVE_BYTES = 1 << 28
 LIVE_DELAY_S = 2.0
-FILE_BYTES = 1 << 24
+FILE_BYTES = 1 << 23
+WORTH_JOINING = 1 << 17  # samples; a longer piece would gain less than its copy costs
 # Shares of the two live limits above.
 DEEP = 0.5  # from here on, work that can be left out should be
 KEPT, KEPT_AGAIN = 0.75, 0.25  # after a skip, and after each further one before it has run empty
@@ -92,7 +93,7 @@ class Backlog:
             self._changed.notify_all()
 
     def take(self, most: int, timeout_s: float) -> Piece | None:
-        """The next piece. Data that is waiting comes joined, up to about `most` samples."""
+        """The next piece. Short data that is waiting comes joined, up to about `most` samples."""
         with self._changed:
             self._changed.wait_for(lambda: self._pieces or self.ended, timeout_s)
             self._skip_if_behind()
@@ -102,9 +103,12 @@ class Backlog:
                 return self._pieces.popleft()
             batch = []
             while self._pieces and most > 0 and isinstance(data := self._pieces[0], Data):
+                alone = len(data.samples) > WORTH_JOINING
+                if alone and batch:
+                    break
                 self._account(self._pieces.popleft(), -1)
                 batch.append(data)
-                most -= len(data.samples)
+                most = 0 if alone else most - len(data.samples)
             if not self.count:
                 self._kept = KEPT
             self._changed.notify_all()

@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 POLL_S = 0.05  # the longest that a thread stays out of the scheduler's reach
 STOP_S = 1.0
-BUFFER_BYTES = 1 << 20  # GNU Radio's usual 64 kB would mean a Python call every 4096 samples
+BUFFER_BYTES = 1 << 22  # GNU Radio's usual 64 kB would mean a Python call every 4096 samples
+LEAST_PIECE_BYTES = 1 << 19
 BATCH_S, LEAST_BATCH, MOST_BATCH = 0.1, 1 << 10, 1 << 19
 # The scheduler rests a source that gave nothing for 250 ms, so ours always gives one of these.
 PULSE = np.dtype(np.uint8)
@@ -60,6 +61,7 @@ class Bridge(gr.hier_block2):
         )
         self.reader, self.backlog = reader, Backlog()
         self.ports = list(ports)
+        self.batch = LEAST_BATCH  # the samples that it handles in about BATCH_S
         self.error: Exception | None = None  # what ended the run, if anything did
         self.concluded = threading.Event()
         self._intake = _Intake(self, name, np.dtype(input_type))
@@ -124,6 +126,8 @@ class _Intake(gr.sync_block):
 
     def work(self, input_items: list[np.ndarray], output_items: list[np.ndarray]) -> int:
         bridge, items = self._bridge, input_items[0][: self._most]
+        wanted_bytes = max(bridge.batch * gr.sizeof_gr_complex, LEAST_PIECE_BYTES)
+        items = items[: max(wanted_bytes // items[0].nbytes, 1)]
         if not self._backlog.has_room(POLL_S):
             return 0
         if self._backlog.ended:
@@ -150,10 +154,12 @@ class _Intake(gr.sync_block):
 class _Outlet(gr.basic_block):
     def __init__(self, bridge: Bridge, name: str) -> None:
         gr.basic_block.__init__(self, name, None, [*(port.dtype for port in bridge.ports), PULSE])
-        self._bridge, self._batch, self._concluded = bridge, LEAST_BATCH, bridge.concluded
+        self._bridge, self._concluded = bridge, bridge.concluded
         self.set_max_noutput_items(MOST_BATCH)
-        for index, port in enumerate(bridge.ports):
-            self.set_min_output_buffer(index, max(2 * BUFFER_BYTES // port.dtype.itemsize, 2))
+        # The shortest buffer, counted in items, limits what one call may write to all of them.
+        widest = max([port.dtype.itemsize for port in bridge.ports], default=BUFFER_BYTES)
+        for index in range(len(bridge.ports) + 1):
+            self.set_min_output_buffer(index, max(BUFFER_BYTES // widest, 2))
 
     def start(self) -> bool:
         self._concluded.clear()
@@ -200,11 +206,12 @@ class _Outlet(gr.basic_block):
                 bridge.conclude()
                 self._concluded.set()
                 return
-            if piece := bridge.backlog.take(self._batch, POLL_S):
+            if piece := bridge.backlog.take(bridge.batch, POLL_S):
                 began = time.monotonic()
                 bridge.handle(piece)
-                batch = self._batch // 4 if time.monotonic() - began > BATCH_S else self._batch * 2
-                self._batch = min(max(batch, LEAST_BATCH), MOST_BATCH)
+                slow = time.monotonic() - began > BATCH_S
+                batch = bridge.batch // 4 if slow else bridge.batch * 2
+                bridge.batch = min(max(batch, LEAST_BATCH), MOST_BATCH)
             bridge.tick()
         except Exception as error:
             bridge.fail(error)

@@ -12,6 +12,7 @@ import numpy.typing as npt
 import pmt
 
 from ..errors import RfclassError
+from ..models.engines.memory import keep_freed_memory
 from ..models.file import Model, ModelSource, load_model
 from ..outputs.sigmf import Saver
 from ..pipeline.events import Event
@@ -47,6 +48,7 @@ class LabellingBridge(Bridge):
         super().__init__(name, reader, item_type, [Port(item_type), *more_ports])
         self.add_message_port(EVENTS)
         self.add_message_port(BURSTS)
+        keep_freed_memory()  # else each copy of the stream faults its pages in anew
         gc.collect()  # after the imports one is due, and it would stall the first labels by 40 ms
         self.pipeline = pipeline
         self.listeners: list[Callable[[Event], None]] = []  # called in the block's own thread
@@ -106,7 +108,10 @@ class LabellingBridge(Bridge):
             case Change():
                 if piece.cut:
                     self._cut()
-                self._emit(pipeline.change(**piece.fields))
+                events = pipeline.change(**piece.fields)
+                self._emit(events)
+                if any(event.type == "status" for event in events):
+                    self._last_status = time.monotonic()  # an empty one would say "silent"
 
     def _classify(self, data: Data) -> None:
         self._last_data = time.monotonic()

@@ -102,12 +102,17 @@ class WindowLabeller(Labeller):
         return max(-((half - span.start) // stride), 0), max(-((half - span.stop) // stride), 0)
 
     def _classify(self, first: int, stop: int) -> Classes:
+        if (wanted := self._wanted(first, stop)) == [[first, stop]]:
+            return self._run_engine(first, stop)
         classes = np.zeros(stop - first, np.int16)
-        window, stride = self._card.window, self._card.stride
-        for low, high in self._wanted(first, stop):
-            samples = self._levelled.view(low * stride, (high - 1) * stride + window)
-            classes[low - first : high - first] = self._engine.classify(samples)
+        for low, high in wanted:
+            classes[low - first : high - first] = self._run_engine(low, high)
         return classes
+
+    def _run_engine(self, first: int, stop: int) -> Classes:
+        window, stride = self._card.window, self._card.stride
+        samples = self._levelled.view(first * stride, (stop - 1) * stride + window)
+        return self._engine.classify(samples)
 
     def _wanted(self, first: int, stop: int) -> list[list[int]]:
         """The ranges of whole tiles, between `first` and `stop`, that someone needs."""

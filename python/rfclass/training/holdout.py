@@ -23,11 +23,16 @@ class HoldOut:
     description: str
 
 
-def hold_out(labelled: Sequence[Labelled], split: str, share: float = HELD_OUT_SHARE) -> HoldOut:
-    """`split` is auto, recording, time, a group such as day, or one member such as day=Day2."""
+def hold_out(
+    labelled: Sequence[Labelled], split: str, share: float = HELD_OUT_SHARE, any_rate: bool = False
+) -> HoldOut:
+    """`split` is auto, recording, time, a group such as day, or one member such as day=Day2.
+
+    `any_rate` is for a model that works on bursts, and so has no sample rate of its own.
+    """
     split = _users_own_split(labelled) if split == "auto" else split
     if split not in BY_POSITION:
-        return _by_group(labelled, split)
+        return _by_group(labelled, split, any_rate)
     train, held_out, to_cut = [], [], []
     slowest = min(labelled, key=lambda item: item.recording.sample_rate)
     for label, items in by_label(labelled).items():
@@ -83,15 +88,16 @@ def members(labelled: Sequence[Labelled], split: str) -> tuple[list[Labelled], l
     return others, [item for item in labelled if item.groups[group] == value], f"{group} {value}"
 
 
-def _by_group(labelled: Sequence[Labelled], split: str) -> HoldOut:
+def _by_group(labelled: Sequence[Labelled], split: str, any_rate: bool) -> HoldOut:
     train, held_out, name = members(labelled, split)
     labels = by_label(train)
-    if len(labels) < 2 or not any(item.label in labels for item in held_out):
+    too_few = len(labels) < min(2, len(by_label(labelled)))
+    if too_few or not any(item.label in labels for item in held_out):
         raise RfclassError(
             f"--split {split}: without {name}, too few of its labels are left to train on; "
             "record them elsewhere too, or choose another split"
         )
-    if model_rate(held_out) < model_rate(train):
+    if not any_rate and model_rate(held_out) < model_rate(train):
         raise RfclassError(
             f"--split {split}: {name} has a lower sample rate than any that would be trained on; "
             "hold out another"

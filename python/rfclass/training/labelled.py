@@ -17,7 +17,7 @@ def find_training_set(directory: str | Path, config: TrainConfig) -> list[Labell
         directory, rate=config.rate, frequency=config.frequency, format=config.format
     )
     labels = list(by_label(labelled))
-    if len(labels) < 2:
+    if len(labels) < 2 and config.architecture != "fingerprint":  # which tells one from strangers
         raise RfclassError(
             f"{directory}: it holds only the label {labels[0]!r}; "
             "give a folder of recordings for each of two labels or more"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...arrays import Floats, Samples
-from ...dsp.arrays import hann, padded, power_of, quantile
+from ...dsp.arrays import hann, padded, quantile
 from ...dsp.fft import fft
 from ...snr import SNR_BANDWIDTH
 from .noise import BLOCK, FRAME
@@ -117,7 +117,7 @@ class SpanTracker:
         if first < burst.unmeasured:
             skipped = origin // SEGMENT
             rows = samples.reshape(-1, SEGMENT)[first - skipped : burst.unmeasured - skipped : step]
-            burst.spectrum += step * power_of(fft(rows * TAPER).astype(complex)).sum(0)
+            burst.spectrum += step * np.square(np.abs(fft(rows * TAPER)), dtype=float).sum(0)
 
     def _report(self, burst: _OpenSpan, ended: bool, known_at: int) -> Span:
         spectrum, power = burst.spectrum[RISING], burst.energy / burst.carrier

@@ -113,7 +113,8 @@ class FrontEnd:
             rows = part.reshape(-1, FRAME)
             states.append(self._conditioner.run(rows, frames[filled : filled + len(rows)]))
             filled += len(rows)
-        around = np.concatenate([*states, np.zeros(int(last), FRAME_STATE)])
+        states.append(np.zeros(int(last), FRAME_STATE))
+        around = np.concatenate(states, dtype=FRAME_STATE)
         ready = len(around) - 2
         self._held, self._states = frames[ready:].copy(), around[-2:].copy()
         if ready < 1:
