@@ -90,9 +90,9 @@ def test_a_subscriber_that_stalls_blocks_nothing_and_learns_what_it_lost():
         closing(Subscriber([publisher.endpoint], ["transmission/x/"])) as subscriber,
     ):
         for number in range(20_000):
-            publisher.publish(replace(event, topic_seq=number))
+            publisher.add(replace(event, topic_seq=number))
         count = len(received(subscriber))
-        publisher.publish(replace(event, topic_seq=20_000))
+        publisher.add(replace(event, topic_seq=20_000))
         assert len(received(subscriber)) == 1
         assert subscriber.lost == 20_000 - count > 0
 
@@ -110,7 +110,7 @@ def test_curve_admits_only_known_clients(tmp_path, cli):
         )
         for name in ("allowed/friend", "stranger")
     ] + [Subscriber([publisher.endpoint])]
-    publisher.publish(Event("gap", 0, 1))
+    publisher.add(Event("gap", 0, 1))
     assert [len(subscriber.receive(0.5)) for subscriber in subscribers] == [1, 0, 0]
     for end in (publisher, *subscribers):
         end.close()

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pmt
@@ -61,7 +62,7 @@ class LabelZmqSink(gr.basic_block):
         (self._unfinished.discard if event.final else self._unfinished.add)(event.source)
         assert self._publisher
         if self._format == "json":
-            self._publisher.publish(event)
+            self._publisher.add(event)
         else:
             self._publisher.send([pmt.serialize_str(message)])
 
@@ -94,12 +95,15 @@ class LabelZmqSource(gr.basic_block):
     ) -> None:
         gr.basic_block.__init__(self, "rfclass_label_zmq_source", None, None)
         endpoints = endpoint.split() if isinstance(endpoint, str) else endpoint
-        self.subscriber = Subscriber(endpoints, topics, server_key, key)
+        self._subscribe = partial(Subscriber, endpoints, topics, server_key, key)
+        self.subscriber = self._subscribe()  # now, so that it has joined by the first event
         self._stopping = threading.Event()
         self.message_port_register_out(EVENTS)
         IN_USE.add(self)
 
     def start(self) -> bool:
+        if self._stopping.is_set():
+            self.subscriber = self._subscribe()
         self._stopping.clear()
         self._thread = threading.Thread(target=self._relay, daemon=True)
         self._thread.start()
@@ -108,6 +112,7 @@ class LabelZmqSource(gr.basic_block):
     def stop(self) -> bool:
         self._stopping.set()
         self._thread.join()
+        self.subscriber.close()
         return True
 
     def _relay(self) -> None:

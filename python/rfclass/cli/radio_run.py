@@ -26,13 +26,19 @@ def require_gnuradio() -> None:
         )
 
 
+def stop_on_signals() -> threading.Event:
+    """From now on Ctrl-C and SIGTERM only set this, so that the run can end in order."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
 def run_until_done(
     flowgraph: Any, block: "Bridge", seconds: float | None, refresh: Callable[[], None]
 ) -> None:
     """Run until `block` ends, time is up, or Ctrl-C or SIGTERM comes; then let it flush."""
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals()
     length_s = math.inf if seconds is None else seconds
     deadline = time.monotonic() + length_s + FIRST_SAMPLE_S
     flowgraph.start()

@@ -5,15 +5,18 @@ import json
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import zmq
 import zmq.auth
 from zmq.auth.thread import ThreadAuthenticator
+from zmq.utils.monitor import recv_monitor_message
 
 from ..errors import RfclassError
 from ..pipeline.events import Event
+from .output import Output
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +26,13 @@ LINGER_MS = 1000
 JOIN_S = 0.25  # a subscriber that was started first tries to connect every 0.1 to 0.2 s
 MAX_FRAME_BYTES = 1 << 16
 MORE = int(zmq.SNDMORE)
+# A sensor that loses power closes no connection, so a subscriber has to ask whether it is there.
+HEARTBEAT_MS, ANSWER_MS = 1000, 3000
 
 KeyFile = str | Path | None
 
 
-class Publisher:
+class Publisher(Output):
     """Never blocks on a subscriber. With `key` it encrypts; with `clients` it admits only those."""
 
     def __init__(
@@ -60,7 +65,7 @@ class Publisher:
         if not key and not is_local(self.endpoint):
             log.warning("%s is open to the network, unencrypted; see `rfclass keys`", endpoint)
 
-    def publish(self, event: Event) -> None:
+    def add(self, event: Event) -> None:
         self.send([event.topic.encode(), event.to_json().encode()])
 
     def send(self, frames: Sequence[bytes]) -> None:
@@ -76,6 +81,24 @@ class Publisher:
         self._context.destroy()
 
 
+@dataclass
+class _Link:
+    """Says when the connection to a sensor breaks, and when it is back."""
+
+    endpoint: str
+    connected: bool = False
+    complained: bool = False
+
+    def follow(self, connected: bool) -> None:
+        if connected and self.complained:
+            log.warning("Reconnected to %s", self.endpoint)
+        elif not connected and self.connected:
+            log.warning("Lost the connection to %s; trying again until it is back", self.endpoint)
+        elif not connected and not self.complained:
+            log.warning("%s does not admit this subscriber; check the port and keys", self.endpoint)
+        self.connected, self.complained = connected, not connected
+
+
 class Subscriber:
     """Merges several sensors, and counts the events that their sequence numbers show as lost."""
 
@@ -88,10 +111,18 @@ class Subscriber:
     ) -> None:
         self.lost = 0
         self._expected: dict[tuple[zmq.Socket, str, str], int] = {}
+        self._links: dict[zmq.Socket, _Link] = {}  # by the socket that monitors it
         self._context, self._poller = zmq.Context(), zmq.Poller()
-        for endpoint in endpoints:
-            socket = self._context.socket(zmq.SUB)
+        self._sockets = [self._context.socket(zmq.SUB) for _ in endpoints]
+        for socket, endpoint in zip(self._sockets, endpoints, strict=True):
             socket.linger, socket.maxmsgsize = 0, MAX_FRAME_BYTES
+            socket.heartbeat_ivl = HEARTBEAT_MS
+            socket.heartbeat_timeout = socket.connect_timeout = socket.handshake_ivl = ANSWER_MS
+            monitor = socket.get_monitor_socket(
+                zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
+            )
+            self._links[monitor] = _Link(endpoint)
+            self._poller.register(monitor, zmq.POLLIN)
             if server_key:
                 socket.curve_serverkey = _read_keys(server_key, secret=False)[0]
                 own = _read_keys(key, secret=True) if key else zmq.curve_keypair()
@@ -109,23 +140,34 @@ class Subscriber:
 
     def receive(self, timeout_s: float) -> list[Event]:
         """The next event of each sensor that has one."""
-        events = []
-        for socket, _ in self._poller.poll(round(1000 * timeout_s)):
-            try:
-                event = Event.from_fields(json.loads(socket.recv_multipart()[-1]))
-            except (ValueError, RecursionError):
-                log.warning("Ignored a message that is not an rfclass event in JSON")
-                continue
-            series = (socket, event.source, event.topic)
-            if (missing := event.topic_seq - self._expected.get(series, event.topic_seq)) > 0:
-                self.lost += missing
-                log.warning("Missed %d events on %r from %r", missing, event.topic, event.source)
-            self._expected[series] = event.topic_seq + 1
-            events.append(event)
+        events, deadline = list[Event](), time.monotonic() + timeout_s
+        while ready := self._poller.poll(1000 * max(deadline - time.monotonic(), 0)):
+            for socket, _ in ready:
+                if link := self._links.get(socket):
+                    link.follow(recv_monitor_message(socket)["event"] != zmq.EVENT_DISCONNECTED)
+                elif event := self._read(socket):
+                    events.append(event)
+            if events or time.monotonic() > deadline:
+                break
         return events
 
     def close(self) -> None:
-        self._context.destroy()
+        for socket in self._sockets:
+            socket.disable_monitor()  # else ZMQ's thread may wait for good to tell a closed one
+        self._context.destroy(linger=0)
+
+    def _read(self, socket: zmq.Socket) -> Event | None:
+        try:
+            event = Event.from_fields(json.loads(socket.recv_multipart()[-1]))
+        except (ValueError, RecursionError):
+            log.warning("Ignored a message that is not an rfclass event in JSON")
+            return None
+        series = (socket, event.source, event.topic)
+        if (missing := event.topic_seq - self._expected.get(series, event.topic_seq)) > 0:
+            self.lost += missing
+            log.warning("Missed %d events on %r from %r", missing, event.topic, event.source)
+        self._expected[series] = event.topic_seq + 1
+        return event
 
 
 def is_local(bound_endpoint: str) -> bool:
