@@ -11,8 +11,8 @@ parameters:
   dtype: string
   default: type=b200
 - id: frequency
-  label: Centre frequency
-  dtype: real
+  label: Frequency
+  dtype: raw
   default: 868.3e6
 - id: sample_rate
   label: Sample rate
@@ -37,6 +37,16 @@ parameters:
   dtype: real
   default: '0'
   hide: part
+- id: dwell
+  label: Dwell (s)
+  dtype: real
+  default: '1'
+  hide: part
+- id: classifier
+  label: Wait for classifier
+  dtype: name
+  default: ''
+  hide: part
 
 outputs:
 - domain: stream
@@ -44,7 +54,7 @@ outputs:
 
 asserts:
 - ${ sample_rate > 0 }
-- ${ frequency >= 0 }
+- ${ dwell >= 0.05 }
 - ${ '=' in args }
 
 templates:
@@ -57,7 +67,9 @@ templates:
         gain=${gain},
         antenna=${antenna},
         clock_source=${clock_source},
-        lo_offset=${lo_offset})
+        lo_offset=${lo_offset},
+        dwell=${dwell},
+        on_air=${ 'lambda: self.%s.pipeline.on_air' % classifier if classifier else None })
   callbacks:
   - set_frequency(${frequency})
   - set_gain(${gain})
@@ -66,6 +78,12 @@ documentation: |-
   A radio with a watchdog: one that falls silent is restarted, then reopened until it is back, while the flowgraph goes on. Its tags carry the rate and frequency that the radio really gave.
 
   Device: for UHD, such as type=b200 or addr=192.168.10.2; for SoapySDR, such as driver=rtlsdr or driver=hackrf.
+
+  Frequency: a centre in Hz. To sweep, give a range in quotes, "902M:928M", or a list, [433.92e6, 868.3e6]. The samples during which the radio settles are left out.
+
+  Dwell: the time at each step of a sweep.
+
+  Wait for classifier: the ID of a Classifier. A sweep then stays up to a tenth of the dwell longer while that hears a transmission.
 
   LO offset: tunes the oscillator this far off, so that the DC spike leaves the band.
 

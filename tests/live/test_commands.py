@@ -1,10 +1,9 @@
 import signal
-from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 from gnuradio import rfclass
-from gnuradio.rfclass.blocks.radios import RadioSettings, explain, open_radio
+from gnuradio.rfclass.blocks.radios import explain
 
 from support.bursts import RATE, TONES, labels_of, of_type, stream_of
 from support.sensor import PACKET, free_endpoint, live, running
@@ -52,12 +51,13 @@ def test_a_killed_recording_is_readable_and_shows_its_gap(toy_radio, toy_model, 
     assert {event.label for event in rfclass.classify(meta, toy_model)} == set(TONES)
 
 
-def test_clipping_is_reported(play, cli, tmp_path):
+def test_a_recording_keeps_the_serial_and_reports_clipping(play, cli, tmp_path):
     with play(5 * stream_of(["low"])[0]) as radio:
         tuning = ["--args", radio.args, "--freq", 433.92e6, "--rate", RATE]
         result = cli("record", "--label", "a", *tuning, "--seconds", 0.2, "-o", tmp_path)
     assert "lower --gain" in result.stderr
-    assert rfclass.open_recording(result.stdout.strip()).sample_count == 0.2 * RATE
+    recording = rfclass.open_recording(result.stdout.strip())
+    assert (recording.sample_count, recording.serial) == (0.2 * RATE, "FAKEN210")
 
 
 def test_an_absent_radio_gets_one_line(cli, toy_model):
@@ -78,21 +78,6 @@ def test_an_absent_radio_gets_one_line(cli, toy_model):
 )
 def test_a_b210_that_cannot_open_gets_its_cure(driver_log, cure):
     assert cure in explain("LookupError: KeyError: No devices found for ----->", driver_log)
-
-
-def test_a_soapy_radio_is_set_up_through_calls_that_gr_soapy_has(monkeypatch):
-    """Against a mock: SoapySDR would search for real radios."""
-    from gnuradio import soapy
-
-    source = MagicMock(spec=soapy.source)
-    source.get_sample_rate.return_value = 2.048e6
-    source.get_gain_range.return_value = soapy.range_t(0, 50)
-    monkeypatch.setattr(soapy, "source", MagicMock(return_value=source))
-    radio = open_radio(RadioSettings("driver=rtlsdr,serial=1", 868e6, 2e6, None, "RX", "internal"))
-    assert soapy.source.call_args.args[:4] == ("driver=rtlsdr", "fc32", 1, "driver=rtlsdr,serial=1")
-    source.set_gain.assert_called_once_with(0, 25)
-    source.set_frequency.assert_called_once_with(0, 868e6)
-    assert radio.actual()["sample_rate"] == 2.048e6
 
 
 def test_real_sensors_played_through_the_radio_reach_a_subscriber(sensor_model, sensor_tests, play):

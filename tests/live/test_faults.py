@@ -10,6 +10,7 @@ from benchmarks.peers import random_model
 from gnuradio import gr, rfclass, uhd
 
 from support.bursts import BURST, PAUSE, RATE, TONES, labels_of, of_type, stream_of, tone
+from support.fake_n210 import GPS_AHEAD_S, FakeN210
 from support.flowgraphs import chain_of, events_of
 from support.sensor import PACKET, live
 
@@ -95,6 +96,18 @@ def test_a_coerced_rate_is_used_and_resampled(play, toy_model):
         whole_bursts(sensor)
         assert "3030303" in sensor.end(signal.SIGINT)
     assert sensor.events[-1]["rate"] == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(("gps", "ahead_s"), [("locked", GPS_AHEAD_S), ("unlocked", 0)])
+def test_a_gpsdo_gives_the_time_if_it_has_a_fix(tmp_path, gps, ahead_s):
+    stream_of(["low"])[0].tofile(tmp_path / "air.cf32")
+    with (
+        FakeN210(tmp_path / "air.cf32", loop=True, gps=gps) as radio,
+        live(radio, RATE, "--clock-source", "gpsdo") as sensor,
+    ):
+        sensor.next("status")
+        assert seconds_off_utc(sensor.next("transmission")) == pytest.approx(ahead_s, abs=0.9)
+        assert ("no fix" in sensor.end(signal.SIGINT)) == (gps == "unlocked")
 
 
 def test_a_retune_moves_the_events(toy_radio, toy_model):

@@ -47,9 +47,9 @@ class Running:
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, inside=()):
     pipe = subprocess.PIPE
-    command = [RFCLASS, *map(str, arguments)]
+    command = [*inside, RFCLASS, *map(str, arguments)]
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
         try:
             yield Running(process)

@@ -14,6 +14,10 @@ STEADY_S, LEAST_STEP_S = 0.0008, 0.002
 
 DeviceTime = tuple[int, float]  # whole and fractional seconds, as in an rx_time tag
 
+# The Radio Source's own tags, and how it signs them if the host, not the radio, gave the time.
+RETUNE_KEY, BANDWIDTH_KEY = "rfclass_retune", "rfclass_bandwidth"
+RADIO_TIMED, HOST_TIMED = "rfclass_radio_source", "rfclass_radio_source_host_clock"
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -39,15 +43,27 @@ class RadioClock:
         self._fold()
         self.rate = rate
 
-    def stamp(self, time: DeviceTime, arrival: float | None = None) -> Loss | None:
-        """The next sample was taken at `time`. It arrived at `arrival`."""
+    def stamp(
+        self,
+        time: DeviceTime,
+        arrival: float | None = None,
+        *,
+        estimated: bool = False,
+        may_run_fast: bool = False,
+    ) -> Loss | None:
+        """The next sample was taken at `time`. It arrived at `arrival`.
+
+        SoapyRTLSDR's clock runs at twice the true speed, so at each stamp it seems to have lost
+        about as much as it gave. With `may_run_fast`, such a jump is not believed.
+        """
         self._fold()
         previous, expected_s = self._stamp, self._since_stamp_s
         self._stamp, self._since_stamp_s = time, 0.0
         if previous is None:
             return None
         jump_s = (time[0] - previous[0]) + (time[1] - previous[1]) - expected_s
-        estimated = False
+        if (may_run_fast and jump_s > expected_s / 2) or (estimated and jump_s < LEAST_STEP_S):
+            jump_s = 0.0
         if arrival is not None and self._usual_lag is not None:
             host_jump_s = arrival - self._stream_s - self._usual_lag
             was_silent = arrival - (self._last_arrival or arrival) > SILENCE_S
@@ -55,9 +71,11 @@ class RadioClock:
             if abs(jump_s - host_jump_s) > CLOCKS_AGREE_S and (was_silent or jump_s > host_jump_s):
                 jump_s, estimated = host_jump_s, True
         count = max(round(jump_s * self.rate), 0)
+        if not count:
+            return None
         self._stream_s += count / self.rate
         self._looks.clear()
-        return Loss(count, estimated) if count else None
+        return Loss(count, estimated)
 
     def deliver(self, count: int, arrival: float | None = None) -> Loss | None:
         """`count` samples came, the last at `arrival`. Returns a loss that no stamp has shown."""

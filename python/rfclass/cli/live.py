@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import RfclassError
 from . import options as shared
 from . import radio_options as radio
 from .radio_run import require_gnuradio, run_until_done
@@ -12,12 +13,13 @@ from .radio_run import require_gnuradio, run_until_done
 
 def live(
     args: radio.Args,
-    freq: radio.Frequency,
+    freq: radio.Tuning,
     rate: radio.Rate,
     gain: radio.Gain = None,
     antenna: radio.Antenna = "",
     clock_source: radio.ClockSource = "",
     lo_offset: radio.LoOffset = 0.0,
+    dwell: radio.Dwell = 1.0,
     model: shared.ModelPath = None,
     seconds: radio.Seconds = None,
     json: shared.Json = False,
@@ -29,18 +31,17 @@ def live(
     clients: Annotated[
         Path | None, typer.Option(help="Admit only subscribers whose .key is in this folder.")
     ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep transmissions here, as SigMF.")
-    ] = None,
-    save_label: Annotated[
-        list[str] | None, typer.Option(help="Keep only this label or pattern. Repeatable.")
-    ] = None,
-    quota: Annotated[float, typer.Option(min=0, metavar="MB", help="The most in --save.")] = 1000,
+    store: shared.Store = None,
+    mqtt: shared.Mqtt = None,
+    save: shared.Save = None,
+    save_label: shared.SaveLabel = None,
+    save_isolated: shared.SaveIsolated = False,
+    quota: shared.Quota = shared.QUOTA_MB,
     isolate: shared.Isolate = False,
     deep: shared.Deep = None,
     ppm: shared.Ppm = None,
     threshold: shared.Threshold = None,
-    threads: Annotated[int, typer.Option(min=1, max=1024, help="The engine's threads.")] = 1,
+    threads: shared.Threads = None,
     engine: shared.Engine = "auto",
     device: shared.Device = "cpu",
     labels: shared.Labels = None,
@@ -53,32 +54,40 @@ def live(
 
     from ..blocks.classifier_block import Classifier
     from ..blocks.radio_block import RadioSource
-    from ..blocks.zmq_blocks import LabelZmqSink
-    from ..outputs.sigmf import Saver
+    from ..outputs.zmq import Publisher
     from .live_view import LiveView
+    from .outputs import ChosenOutputs
+    from .unblocked import unblocked
 
+    if (key or clients) and not zmq:
+        raise RfclassError("--key and --clients are for ZMQ; add --zmq ENDPOINT")
     loaded = shared.chosen_model(model, threshold, labels, window, stride)
-    saver = Saver(save, save_label or [], int(quota * 1e6)) if save else None
-    sink = LabelZmqSink(zmq, key=key, clients=clients) if zmq else None
-    source = RadioSource(args, freq, rate, gain, antenna, clock_source, lo_offset)
-    classifier = Classifier(
-        loaded,
-        source.sample_rate,
-        frequency=source.frequency,
-        live=True,
-        source=name,
-        engine=engine,
-        threads=threads,
-        device=device,
-        isolate=isolate,
-        deep=deep,
-        ppm=ppm,
-    )
-    classifier.saver = saver
-    flowgraph = gr.top_block("rfclass live")
-    flowgraph.connect(source, classifier)
-    if sink:
-        flowgraph.msg_connect(classifier, "events", sink, "events")
-    with LiveView(source.sample_rate, json) as view:
-        classifier.listeners.append(view.add)
-        run_until_done(flowgraph, classifier, seconds, view.refresh)
+    with (
+        unblocked(),
+        ChosenOutputs(store, mqtt, save, save_label, save_isolated, quota, live=True) as outputs,
+    ):
+        if zmq:
+            outputs.outputs.append(Publisher(zmq, key, clients))
+        source = RadioSource(args, freq, rate, gain, antenna, clock_source, lo_offset, dwell)
+        classifier = Classifier(
+            loaded,
+            source.sample_rate,
+            frequency=source.frequency,
+            live=True,
+            source=name,
+            engine=engine,
+            threads=shared.thread_count(threads),
+            device=device,
+            isolate=isolate,
+            deep=deep,
+            ppm=ppm,
+            serial=source.serial,
+            keep_signals=outputs.keep_signals,
+        )
+        classifier.saver = outputs.saver
+        source.sweep.on_air = lambda: classifier.pipeline.on_air
+        flowgraph = gr.top_block("rfclass live")
+        flowgraph.connect(source, classifier)
+        with LiveView(source.sample_rate, json, len(source.sweep.plan.centres)) as view:
+            classifier.listeners += [outputs.add, view.add]
+            run_until_done(flowgraph, classifier, seconds, view.refresh)

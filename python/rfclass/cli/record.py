@@ -44,13 +44,20 @@ def record(
     from ..blocks.radio_block import RadioSource
     from ..blocks.recorder_block import Recorder
     from ..recordings import SigmfWriter
+    from .unblocked import unblocked
 
     source = RadioSource(args, freq, rate, gain, antenna, clock_source, lo_offset)
     stem = output / file_name(label) / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S_%fZ}"
     hardware = f"{args}, gain {source.gain:g} dB"
     with (
+        unblocked(),
         SigmfWriter(
-            stem, source.sample_rate, source.frequency, format=format, hardware=hardware
+            stem,
+            source.sample_rate,
+            source.frequency,
+            format=format,
+            hardware=hardware,
+            serial=source.serial,
         ) as writer,
         Live(console=Console(stderr=True), auto_refresh=False, transient=True) as screen,
     ):
