@@ -16,7 +16,7 @@ def save_bursts(folder, count, began):
         time = began + start / RATE
         saver.add_event(Event("transmission", start + 9000, 5000, label="a", time=time), stream)
     saver.cut()
-    return saver.saved, saver.unsaved
+    return saver.files.saved, saver.files.unsaved
 
 
 def test_the_quota_holds_across_runs_and_nothing_is_deleted(tmp_path, caplog):

@@ -26,6 +26,12 @@ def classify(
     windows: Annotated[
         Path | None, typer.Option(metavar="OUT.npy", help="Save the best class of every window.")
     ] = None,
+    store: shared.Store = None,
+    mqtt: shared.Mqtt = None,
+    save: shared.Save = None,
+    save_label: shared.SaveLabel = None,
+    save_isolated: shared.SaveIsolated = False,
+    quota: shared.Quota = shared.QUOTA_MB,
     isolate: shared.Isolate = False,
     deep: shared.Deep = None,
     ppm: shared.Ppm = None,
@@ -39,25 +45,32 @@ def classify(
     stride: shared.Stride = None,
 ) -> None:
     """Label the transmissions in recordings."""
+    from ..files import PICTURE, WINDOW_LABELS, check_output
     from ..options import Options
-    from .classifying import Outputs, classify_files
+    from .classifying import FileOutputs, classify_files
+    from .outputs import ChosenOutputs
 
-    for output in filter(None, (plot, windows)):
-        if len(files) > 1:
-            raise RfclassError("--plot and --windows take one recording; run once for each")
-        if output.is_dir() or not output.resolve().parent.is_dir():
-            raise RfclassError(f"{output}: cannot be written; name a file in a folder that exists")
-        if output.resolve() in (Path(files[0]).resolve(), *map(Path.resolve, model or [])):
-            raise RfclassError(f"{output}: it is an input; give the output another name")
+    for output, kind in ((plot, PICTURE), (windows, WINDOW_LABELS)):
+        if output:
+            check_output(output, kind, [*files, *(model or [])])
+            if len(files) > 1:
+                raise RfclassError("--plot and --windows take one recording; run once for each")
     if "-" in files and (plot or annotate or len(files) > 1):
         raise RfclassError("standard input can only be classified alone; save it to a file")
-    all_done = classify_files(
-        files,
-        {"rate": rate, "frequency": freq, "format": format, "channel": channel},
-        shared.chosen_model(model, threshold, labels, window, stride),
-        Options(engine, shared.thread_count(threads), device, isolate, deep, ppm),
-        Outputs(json, annotate, plot, windows),
-        scheduler,
+    if scheduler and save and not save_isolated:
+        raise RfclassError("a cluster can't save the whole band; add --save-isolated")
+    loaded = shared.chosen_model(model, threshold, labels, window, stride)
+    options = Options(
+        engine, shared.thread_count(threads), device, isolate, deep, ppm, keep_signals=save_isolated
     )
-    if not all_done:
+    with ChosenOutputs(store, mqtt, save, save_label, save_isolated, quota, live=False) as chosen:
+        all_done = classify_files(
+            files,
+            {"rate": rate, "frequency": freq, "format": format, "channel": channel},
+            loaded,
+            options,
+            FileOutputs(json, annotate, plot, windows, chosen),
+            scheduler,
+        )
+    if not all_done or chosen.unsaved:
         raise typer.Exit(1)

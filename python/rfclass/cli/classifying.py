@@ -2,31 +2,37 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..arrays import Samples
 from ..errors import RfclassError
 from ..models.file import Model
 from ..options import Options
 from ..outputs import text as event_text
 from ..outputs.npy import growing_npy
+from ..outputs.sigmf import Saver
 from ..outputs.totals import Summary
 from ..pipeline.batch import Outcome, classify_each
 from ..pipeline.events import Event
 from ..pipeline.offline import classify_recording
+from ..pipeline.pipeline import Stream
 from ..recordings import Annotation, Recording, add_annotations, check_annotatable, open_recording
 from ..text import printable
+from .outputs import ChosenOutputs
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Outputs:
+class FileOutputs:
     json: bool
     annotate: bool
     plot: Path | None
     windows: Path | None
+    chosen: ChosenOutputs
 
 
 def classify_files(
@@ -34,7 +40,7 @@ def classify_files(
     known: dict[str, Any],
     model: Model,
     options: Options,
-    outputs: Outputs,
+    outputs: FileOutputs,
     scheduler: str | None,
 ) -> bool:
     """A file that is refused gets its line, and the others go on. True if none was."""
@@ -44,12 +50,14 @@ def classify_files(
             recording = open_recording(file, **known)
             if outputs.annotate:
                 check_annotatable(recording)
+            if outputs.chosen.saver and recording.snapshot_length:
+                raise RfclassError(f"{file}: snapshots have no band to save; add --save-isolated")
             recordings.append(recording)
         except (RfclassError, OSError) as error:
             log.error("rfclass: %s", printable(str(error)))
     outcomes: Iterator[Outcome]
-    if outputs.windows:
-        outcomes = (_saving_windows(outputs.windows, model, each, options) for each in recordings)
+    if outputs.windows or outputs.chosen.saver:
+        outcomes = (_tapped(model, each, options, outputs) for each in recordings)
     else:
         outcomes = classify_each(model, recordings, options, scheduler)
     for recording, outcome in zip(recordings, outcomes, strict=True):
@@ -58,7 +66,7 @@ def classify_files(
                 raise outcome
             if len(files) > 1 and not outputs.json:
                 print(printable(recording.name))
-            _deliver(recording, outcome, outputs, summary)
+            _deliver(recording, outcome, outputs, summary, model.card.name)
             done += 1
         except RfclassError as error:
             log.error("rfclass: %s", printable(str(error)))
@@ -67,29 +75,63 @@ def classify_files(
     return done == len(files)
 
 
-def _saving_windows(
-    path: Path, model: Model, recording: Recording, options: Options
+def _tapped(
+    model: Model, recording: Recording, options: Options, outputs: FileOutputs
 ) -> Iterator[Event]:
-    with growing_npy(path) as stream:
-        yield from classify_recording(model, recording, options, stream.write)
+    """For the outputs that need more than events, and so run in this process."""
+    with ExitStack() as stack:
+        on_windows = None
+        if outputs.windows:
+            on_windows = stack.enter_context(growing_npy(outputs.windows, recording.files)).write
+        if not (saver := outputs.chosen.saver):
+            yield from classify_recording(model, recording, options, on_windows)
+            return
+        stack.callback(saver.cut)
+        tap = _BandTap(saver)
+        for event in classify_recording(model, recording, options, on_windows, tap.add_samples):
+            if tap.stream:
+                saver.add_event(event, tap.stream)
+            yield event
+
+
+class _BandTap:
+    """Feeds a saver, and tells it where the stream breaks."""
+
+    def __init__(self, saver: Saver) -> None:
+        self._saver, self._position = saver, 0
+        self.stream: Stream | None = None
+
+    def add_samples(self, position: int, samples: Samples, stream: Stream) -> None:
+        if (position, stream) != (self._position, self.stream):
+            self._saver.cut()
+        self._position, self.stream = position + len(samples), stream
+        self._saver.add_samples(position, samples, stream.sample_rate)
 
 
 def _deliver(
-    recording: Recording, events: Iterable[Event], outputs: Outputs, summary: Summary
+    recording: Recording,
+    events: Iterable[Event],
+    outputs: FileOutputs,
+    summary: Summary,
+    model: str,
 ) -> None:
-    kept = []
-    for event in events:
-        summary.add(event, recording.sample_rate)
-        text = event.to_json() if outputs.json else event_text.line(event, recording.sample_rate)
-        if text:
-            print(text, flush=recording.sample_count is None)
-        if event.type == "transmission" and (outputs.plot or outputs.annotate):
-            kept.append(event)
-        if event.invalid:
-            name = printable(recording.name)
-            log.warning("%s: %d samples are NaN or infinite; taken as 0", name, event.invalid)
+    kept, invalid, rate = [], 0, recording.sample_rate
+    store, is_pipe = outputs.chosen.store, recording.sample_count is None
+    outputs.chosen.set_serial(recording.serial)
+    with store.recording(recording) if store and not is_pipe else nullcontext():
+        for event in events:
+            summary.add(event, rate)
+            outputs.chosen.add(event)
+            if text := event.to_json() if outputs.json else event_text.line(event, rate):
+                print(text, flush=is_pipe)
+            if event.type == "transmission" and (outputs.plot or outputs.annotate):
+                kept.append(replace(event, signal=None))
+            invalid = max(invalid, event.invalid)
+    if invalid:
+        name = printable(recording.name)
+        log.warning("%s: %d samples are NaN or infinite; taken as 0", name, invalid)
     if outputs.annotate:
-        log.info("Annotated %s", add_annotations(recording, map(_annotation, kept)))
+        log.info("Annotated %s", add_annotations(recording, map(_annotation, kept), model))
     if outputs.plot:
         from ..outputs.plot import plot_events
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def hertz(text: str) -> float:
     """Read 868100000, 868.1e6, 868.1M or 868.1MHz."""
-    from ..recordings.quantities import quantity
+    from ..quantities import quantity
 
     try:
         return quantity(text, "it")

@@ -1,12 +1,17 @@
 """Open the outputs that the shared options ask for."""
 
+import socket
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import RfclassError
 from ..outputs import Output, Outputs, Queued
 from ..outputs.sigmf import IsolatedSaver, Saver
 from .options import QUOTA_MB
+
+if TYPE_CHECKING:
+    from ..outputs import sqlite
 
 
 class ChosenOutputs(Outputs):
@@ -29,10 +34,38 @@ class ChosenOutputs(Outputs):
         self._live = live
         self.keep_signals = save_isolated  # for `Options`
         self.saver: Saver | None = None  # of the whole band: give it to whoever has the samples
-        if save and save_isolated:
-            self._on_disk(IsolatedSaver(save, save_label or [], int(quota * 1e6)), save)
-        elif save:
-            self.saver = Saver(save, save_label or [], int(quota * 1e6))
+        self.store: sqlite.Store | None = None
+        self._files: IsolatedSaver | None = None
+        if mqtt:
+            from ..outputs.mqtt import MqttPublisher
 
-    def _on_disk(self, output: Output, path: Path) -> None:
-        self.outputs.append(Queued(output, str(path)) if self._live else output)
+            sensor = None if live else f"{socket.gethostname()}-files"
+            self._open(MqttPublisher(mqtt, sensor), "MQTT")
+        if save and save_isolated:
+            self._files = IsolatedSaver(save, save_label or [], int(quota * 1e6))
+            self._open(self._files, str(save))
+        elif save:
+            self.saver = Saver(save, save_label or [], int(quota * 1e6), live)
+            self._files = self.saver.files
+        if store:
+            from ..outputs.sqlite import Store
+
+            self.store = Store(store)
+            self._open(self.store, str(store))
+
+    def set_serial(self, serial: str | None) -> None:
+        """Of the radio, for the saved recordings."""
+        if self._files:
+            self._files.serial = serial
+
+    @property
+    def unsaved(self) -> int:
+        return self._files.unsaved if self._files else 0
+
+    def close(self) -> None:
+        super().close()
+        if self.saver:
+            self.saver.close()
+
+    def _open(self, output: Output, name: str) -> None:
+        self.outputs.append(Queued(output, name) if self._live else output)

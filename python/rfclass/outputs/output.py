@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 MOST_WAITING, MOST_WAITING_BYTES = 100_000, 1 << 27
 FLUSH_S = 0.25
-CLOSE_S = 5.0
+CLOSE_S = 2.5
 
 AnyOutput = TypeVar("AnyOutput", bound="Output")
 

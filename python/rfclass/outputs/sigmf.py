@@ -1,21 +1,26 @@
 """Keep chosen transmissions as SigMF, a folder a label: isolated, or with the whole band."""
 
 import logging
+import os
+import zlib
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timezone
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ..arrays import Samples
-from ..detect.burst import MARGIN_S as ISOLATED_MARGIN_S
+from ..dsp.baseband import Baseband
 from ..errors import RfclassError
+from ..files import make_folder
 from ..pipeline.events import Event
 from ..pipeline.pipeline import Stream
 from ..recordings import SigmfWriter
 from ..text import file_name
-from .output import Output
+from .output import Output, Queued
 
 log = logging.getLogger(__name__)
 
@@ -25,67 +30,68 @@ SAMPLE_BYTES = 8
 METADATA_BYTES = 4096  # a disk block
 
 
-def write_isolated(stem: Path, event: Event) -> Path:
+def write_isolated(stem: Path, event: Event, serial: str | None = None) -> Path:
     """Write the signal that a `transmission` event carries. Returns the metadata's path."""
     signal = event.signal
     assert signal, "the pipeline needs Options.keep_signals"
-    count = min(round(event.duration * signal.rate), len(signal.samples))
-    spare = len(signal.samples) - count  # a margin at each end, unless the stream had none to give
-    margin = min(round(ISOLATED_MARGIN_S * signal.rate), spare)
-    lead = spare - margin if signal.start <= 0 else margin
-    return _write(stem, event, [signal.samples], signal.rate, signal.centre, lead, count)
-
-
-def stem_of(event: Event) -> str:
-    """A file name that no other transmission of a run has."""
-    if event.time is None:
-        return f"{file_name(Path(event.source).stem[:60])}_{event.sample_start}_{event.seq}"
-    return f"{datetime.fromtimestamp(event.time, timezone.utc):%Y%m%dT%H%M%S_%fZ}_{event.seq}"
-
-
-def _write(
-    stem: Path,
-    event: Event,
-    parts: Sequence[Samples],
-    rate: float,
-    frequency: float | None,
-    lead: int,
-    count: int,
-) -> Path:
-    """The transmission is `count` samples long, and begins `lead` samples into `parts`."""
+    first, last = signal.index(event.offset), signal.index(event.offset + event.duration)
     began = None
     if event.time is not None:
-        began = datetime.fromtimestamp(event.time - lead / rate, timezone.utc)
-    with SigmfWriter(stem, rate, frequency, start_time=began, model_labelled=True) as writer:
-        for samples in parts:
-            writer.write(samples)
+        began = datetime.fromtimestamp(event.time - event.offset + signal.start, timezone.utc)
+    with SigmfWriter(
+        stem,
+        signal.rate,
+        signal.centre or None,
+        start_time=began,
+        serial=serial,
+        model_labelled=True,
+    ) as writer:
+        writer.write(signal.samples)
         edges = event.freq_lower_edge, event.freq_upper_edge
-        writer.annotate(max(lead, 0), count + min(lead, 0), event.label, *edges, model=event.model)
+        writer.annotate(first, last - first, event.label, *edges, model=event.model)
     return writer.metadata_path
 
 
-class _Folder:
-    """Once it holds `quota_bytes` it takes no more. Nothing is ever deleted."""
+def stem_of(event: Event) -> str:
+    """A file name that no other transmission has, even in a like-named recording."""
+    if event.time is None:
+        name, mark = Path(event.source).stem[:40], zlib.crc32(os.fsencode(event.source))
+        return f"{file_name(name)}_{mark:08x}_{event.seq}"
+    return f"{datetime.fromtimestamp(event.time, timezone.utc):%Y%m%dT%H%M%S_%fZ}_{event.seq}"
+
+
+class IsolatedSaver(Output):
+    """Saves the signals that events carry, until the folder holds `quota_bytes`. Never deletes."""
 
     def __init__(self, folder: Path, labels: Sequence[str], quota_bytes: int) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         self._folder, self._labels = folder, labels or ["*"]
         used = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         self._room = quota_bytes - used
+        self.serial: str | None = None  # of the radio
         self.saved = self.unsaved = 0
 
-    def _wants(self, event: Event) -> bool:
+    def wants(self, event: Event) -> bool:
         return event.type == "transmission" and any(
             event.label == name or fnmatchcase(event.label, name) for name in self._labels
         )
 
-    def _keep(self, event: Event, sample_count: int, write: Callable[[Path], Path]) -> None:
+    def add(self, event: Event) -> None:
+        if not self.wants(event):
+            return
         try:
-            if (size := sample_count * SAMPLE_BYTES + METADATA_BYTES) > self._room:
+            if not event.signal:
+                raise RfclassError(
+                    f"{event.model} hears the whole band, and isolates no transmission; "
+                    "add --isolate, or leave out --save-isolated"
+                )
+            if (size := event.signal.samples.nbytes + METADATA_BYTES) > self._room:
                 raise RfclassError(
                     f"{self._folder} has reached its quota; empty it or raise --quota"
                 )
-            write(self._folder / file_name(event.label) / stem_of(event))
+            write_isolated(
+                self._folder / file_name(event.label) / stem_of(event), event, self.serial
+            )
             self._room -= size
             self.saved += 1
         except (RfclassError, OSError) as error:  # labelling goes on without the disk
@@ -93,20 +99,19 @@ class _Folder:
                 log.warning("Not saved: %s", error)
             self.unsaved += 1
 
-
-class IsolatedSaver(_Folder, Output):
-    """Saves each transmission's own samples: mixed down, filtered and decimated."""
-
-    def add(self, event: Event) -> None:
-        if event.signal and self._wants(event):
-            self._keep(event, len(event.signal.samples), partial(write_isolated, event=event))
+    def close(self) -> None:
+        if self.unsaved > 1:
+            log.warning("%d transmissions were saved, and %d were not", self.saved, self.unsaved)
 
 
-class Saver(_Folder):
+class Saver:
     """Saves the whole band while a transmission lasts, so it must see the stream's samples too."""
 
-    def __init__(self, folder: Path, labels: Sequence[str], quota_bytes: int) -> None:
-        super().__init__(folder, labels, quota_bytes)
+    def __init__(
+        self, folder: Path, labels: Sequence[str], quota_bytes: int, live: bool = False
+    ) -> None:
+        self.files = IsolatedSaver(folder, labels, quota_bytes)
+        self._output = Queued(self.files, str(folder)) if live else self.files
         self._chunks: deque[tuple[int, Samples]] = deque()  # unbroken, each with its position
         self._waiting: list[tuple[Event, Stream]] = []  # for their trailing margin
 
@@ -119,7 +124,7 @@ class Saver(_Folder):
         self._save_those_before(position + len(samples) - MARGIN_S * rate)
 
     def add_event(self, event: Event, stream: Stream) -> None:
-        if self._wants(event):
+        if self.files.wants(event):
             self._waiting.append((event, stream))
 
     def cut(self) -> None:
@@ -127,15 +132,18 @@ class Saver(_Folder):
         self._save_those_before(float("inf"))
         self._chunks.clear()
 
+    def close(self) -> None:
+        self._output.close()
+
     def _save_those_before(self, position: float) -> None:
         waiting, self._waiting = self._waiting, []
         for event, stream in waiting:
             if event.sample_start + event.sample_count > position:
                 self._waiting.append((event, stream))
             else:
-                self._save(event, stream)
+                self._output.add(self._with_band(event, stream))
 
-    def _save(self, event: Event, stream: Stream) -> None:
+    def _with_band(self, event: Event, stream: Stream) -> Event:
         rate, margin = stream.sample_rate, round(MARGIN_S * stream.sample_rate)
         start = max(event.sample_start - margin, self._chunks[0][0])
         stop = event.sample_start + event.sample_count + margin
@@ -144,5 +152,7 @@ class Saver(_Folder):
             for position, samples in self._chunks
             if start < position + len(samples) and position < stop
         ]
-        place = rate, stream.frequency, event.sample_start - start, event.sample_count
-        self._keep(event, stop - start, lambda stem: _write(stem, event, parts, *place))
+        samples = np.concatenate([np.empty(0, np.complex64), *parts])
+        band = Baseband(samples, rate, stream.frequency or 0.0, start / rate)
+        times = {"offset": event.sample_start / rate, "duration": event.sample_count / rate}
+        return replace(event, signal=band, **times)  # type: ignore[arg-type]
