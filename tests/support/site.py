@@ -90,6 +90,13 @@ def _heard(sender, frequency, rng):
     }
 
 
+def true_duty_cycle(sent, frequency, seconds):
+    busy = np.zeros(seconds * 1000, bool)
+    for start, sender, _ in (each for each in sent if each[2] == frequency):
+        busy[round(start * 1000) : round((start + sender.duration) * 1000)] = True
+    return busy.mean()
+
+
 def stored(path, *runs):
     with Store(path) as store:
         for run in runs:

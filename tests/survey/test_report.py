@@ -20,6 +20,7 @@ from support.site import (
     events,
     stored,
     transmissions,
+    true_duty_cycle,
 )
 
 SECONDS = 7200
@@ -38,13 +39,6 @@ def report_on(path, baseline=None):
 def channel_at(report, frequency):
     [channel] = [each for each in report["channels"] if abs(each["frequency"] - frequency) < 2e3]
     return channel
-
-
-def true_duty_cycle(sent, frequency, seconds):
-    busy = np.zeros(seconds * 1000, bool)
-    for start, sender, _ in (each for each in sent if each[2] == frequency):
-        busy[round(start * 1000) : round((start + sender.duration) * 1000)] = True
-    return busy.mean()
 
 
 def verdicts(report):

@@ -127,8 +127,8 @@ def _facts(report: Fields) -> Iterator[Finding]:
         )
     if unknowns := report["unknowns"]:
         share = percent(sum(each["count"] for each in unknowns) / report["count"])
-        kinds = counted(len(unknowns), "kind")
-        yield FACT, f"{share} are unknown, in {kinds}; the busiest is {unknowns[0]['name']}."
+        kinds = f"{len(unknowns):,} kinds, the busiest of them" if unknowns[1:] else "one kind:"
+        yield FACT, f"{share} of the transmissions are unknown, in {kinds} {unknowns[0]['name']}."
 
 
 def _cautions(report: Fields) -> Iterator[Finding]:

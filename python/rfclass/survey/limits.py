@@ -13,6 +13,7 @@ from ..errors import RfclassError
 from .channels import Channel
 from .clusters import grouped
 from .listening import Listening
+from .sliding_hour import SlidingHour
 from .spans import HOUR_S
 
 REGIONS = Path(__file__).with_name("regions")
@@ -74,35 +75,12 @@ class WorstHour:
         return UNSURE if self.duty_cycle > limit else WITHIN
 
 
-class _SlidingHour:
-    """Finds the 60 minutes, starting at any moment, that hold the most airtime."""
-
-    def __init__(self) -> None:
-        self._recent = np.empty((0, 3))  # start, duration, channel
-        self.airtime, self.count, self.first, self.last = -1.0, 0, 0.0, 0.0
-        self.by_channel = np.empty(0)
-
-    def add(self, bursts: np.ndarray) -> None:
-        known, bursts = len(self._recent), np.concatenate([self._recent, bursts])
-        starts, durations, channels = bursts.T
-        sums = np.concatenate([[0], np.cumsum(durations)])
-        firsts = np.searchsorted(starts, starts[known:] + durations[known:] - HOUR_S)
-        airtimes = sums[known + 1 :] - sums[firsts]
-        if airtimes[best := int(airtimes.argmax())] > self.airtime + 1e-6:
-            last = known + best
-            hour = slice(min(firsts[best], last), last + 1)
-            self.airtime, self.count = float(durations[hour].sum()), hour.stop - hour.start
-            self.first, self.last = starts[hour.start], starts[last] + durations[last]
-            self.by_channel = np.bincount(channels[hour].astype(int), durations[hour])
-        self._recent = bursts[np.searchsorted(starts, starts[-1] - HOUR_S) :].copy()
-
-
 class WorstHours:
     """Each sensor is judged alone, so that no error of a clock can double a device's airtime."""
 
     def __init__(self, region: Region, listening: Listening, channels: Sequence[Channel]) -> None:
         self.region, self._listening, self._channels = region, listening, channels
-        self._hours: dict[tuple[int, int, int], _SlidingHour] = defaultdict(_SlidingHour)
+        self._hours: dict[tuple[int, int, int], SlidingHour] = defaultdict(SlidingHour)
 
     def add(self, bursts: np.ndarray, channels: np.ndarray, devices: np.ndarray) -> None:
         """`devices` is negative where none is named."""
@@ -123,7 +101,7 @@ class WorstHours:
         hours = sorted(self._hours.items(), key=lambda item: item[1].airtime)
         return {key[:2]: self._measured(hour, key[2]) for key, hour in hours}
 
-    def _measured(self, hour: _SlidingHour, lane: int) -> WorstHour:
+    def _measured(self, hour: SlidingHour, lane: int) -> WorstHour:
         busiest = int(hour.by_channel.argmax())
         listening = {
             channel: self._listening.at(self._channels[channel].frequency, lane=lane)
@@ -142,4 +120,4 @@ class WorstHours:
         listened = times[busiest]
         sampled_well = bool(listened >= LEAST_SAMPLE_S and spread >= LEAST_SLOTS)
         measures = hour.airtime, listened, float(duty_cycle), busiest, sampled_well
-        return WorstHour(float(start), int(hour.count), *measures)
+        return WorstHour(float(start), hour.count, *measures)

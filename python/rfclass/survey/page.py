@@ -1,6 +1,7 @@
 """A report as one HTML page that needs no other file and runs no script."""
 
 import math
+from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -94,7 +95,7 @@ def _by_hour(hours: list[str], channels: list[Fields]) -> Fields | None:
     if not hours or not channels:
         return None
     rows: list[Any] = [each["duty_cycle_by_hour"] for each in channels]
-    columns = [(hour[:10], hour[11:13]) for hour in hours]
+    columns = [(f"{date.fromisoformat(hour[:10]):%d %b}", hour[11:13]) for hour in hours]
     if folded := len(hours) > MOST_HOURS:
         clock = np.array([int(hour) for _, hour in columns])
         duty_cycles = np.ma.masked_invalid(np.array(rows, float))

@@ -56,7 +56,7 @@ class Site:
             chunk = np.concatenate([left, read])
             # It ends at a pause, so that what two sensors heard of one packet stays together.
             tail = chunk["start"][-1000:]
-            cut = len(chunk) - len(tail) + np.diff(tail, prepend=tail[0]).argmax()
+            cut = len(chunk) - len(tail) + int(np.diff(tail, prepend=tail[0]).argmax())
             cut = cut if len(read) == CHUNK and cut else len(chunk)
             yield chunk[:cut]
             left = chunk[cut:]
@@ -82,7 +82,7 @@ def open_site(paths: Sequence[Path]) -> Iterator[Site]:
 
 def _is_store(path: Path) -> bool:
     with blaming(path):
-        return path.is_file() and STORE.describes(path)
+        return path.is_file() and bool(STORE.describes and STORE.describes(path))
 
 
 def _load_lines(path: Path, store: Store) -> None:
