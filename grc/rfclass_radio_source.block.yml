@@ -59,6 +59,7 @@ asserts:
 
 templates:
   imports: from gnuradio import rfclass
+  # The ID is quoted, or GRC would take it for a dependency and may find a circle.
   make: |-
     rfclass.radio_source(
         ${args},
@@ -69,7 +70,7 @@ templates:
         clock_source=${clock_source},
         lo_offset=${lo_offset},
         dwell=${dwell},
-        on_air=${ 'lambda: self.%s.pipeline.on_air' % classifier if classifier else None })
+        on_air=${ 'lambda: getattr(self, "%s").pipeline.on_air' % classifier if classifier else None })
   callbacks:
   - set_frequency(${frequency})
   - set_gain(${gain})

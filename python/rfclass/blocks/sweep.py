@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import RfclassError
-from ..recordings.quantities import quantity
+from ..quantities import quantity
 
 DWELL_S, LEAST_DWELL_S, MOST_DWELL_S = 1.0, 0.05, 86400.0
 USABLE = 0.8  # of the rate; beyond it a radio's filter cuts signals and lets aliases in
