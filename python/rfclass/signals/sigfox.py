@@ -1,4 +1,4 @@
-"""Sigfox uplink messages: 100 baud DBPSK, sent three times."""
+"""Sigfox uplink messages: DBPSK at 100 or 600 baud, sent three times."""
 
 import binascii
 
@@ -16,6 +16,7 @@ FRAME_TYPES = {
     8: (0x611, 0x6BF, 0x72C),
     12: (0x94C, 0x971, 0x997),
 }
+CONTROL_TYPES = {8: (0xF67, 0xFC9, 0x11BE)}  # the last one also sets the preamble's last bit
 REPEAT_CODES = ((1,), (1, 1, 1), (1, 0, 1))
 OVERHEAD_BYTES = 8  # flags, counter, device and authentication tag, all drawn at random
 
@@ -41,4 +42,6 @@ def sigfox(
     progress = np.minimum((clock - index).astype(np.float32) / np.float32(smoothing), 1)
     envelope = levels[index] + np.diff(levels)[index] * np.sin(np.pi / 2 * progress) ** 2
     envelope /= np.sqrt(np.mean(envelope**2))
-    return Waveform(envelope.astype(np.complex64), 2 * baud, "sigfox", f"{len(bits)} bits")
+    return Waveform(
+        envelope.astype(np.complex64), 2 * baud, "sigfox", f"{baud:g} baud, {len(bits)} bits"
+    )

@@ -73,7 +73,7 @@ def timing_of(chips: Baseband, mode: Mode) -> Timing | None:
 
 
 def _repeats(power: np.ndarray) -> tuple[int, int]:
-    """The middle window of the first run of equal symbols, and how many chips late the windows are."""
+    """The middle window of the first run of equal symbols, and its delay in chips."""
     power = power + np.roll(power, -1, 1)
     runs = np.minimum.reduce([power[k : len(power) - REPEATS + 1 + k] for k in range(REPEATS)])
     heights = runs.max(1)
