@@ -16,7 +16,7 @@ from gnuradio.rfclass.recordings import (
 from gnuradio.rfclass.recordings.sigmf.metadata import MAX_METADATA_BYTES
 from sigmf import sigmffile
 
-from support.formats import FREQUENCY, RATE, WRITERS, noise, write_raw, write_sigmf
+from support.formats import FREQUENCY, RATE, WRITERS, noise, write_metadata, write_raw, write_sigmf
 
 SIGNAL = noise(5000)
 NOON = datetime(2026, 1, 1, 12, tzinfo=timezone.utc)
@@ -250,3 +250,16 @@ def test_two_files_of_one_stem_get_their_own_metadata(tmp_path):
 def test_what_sigmf_cannot_describe_is_not_annotated(kind, tmp_path):
     with pytest.raises(RfclassError, match="can be annotated"):
         add_annotations(open_recording(WRITERS[kind](tmp_path, SIGNAL)), [])
+
+
+def test_a_sidecar_of_release_0_2_is_corrected_and_keeps_a_persons_work(tmp_path):
+    path = write_raw(tmp_path / "x.cf32", SIGNAL)
+    guess = {"sample_count": 9, "generator": "gr-rfclass model old", "comment": "a: confidence 1"}
+    edges = {"freq_lower_edge": FREQUENCY - 5.0, "freq_upper_edge": FREQUENCY + 5.0}
+    entries = [annotation(10, "a", **guess), annotation(50, "corrected", **guess, **edges)]
+    write_metadata(tmp_path / "x.sigmf-meta", {"core:dataset": path.name}, None, entries)
+    add_annotations(open_recording(path, rate=2e6, frequency=433e6), [])
+    recording = open_recording(path)
+    assert (recording.sample_rate, recording.frequency) == (2e6, 433e6)
+    found = [(a.label, a.lower_edge) for a in recording.details.annotations]
+    assert found == [("corrected", 433e6 - 5)]

@@ -51,9 +51,9 @@ def evaluate(
     from .reporting import check_report_folder, show_report
 
     loaded = chosen_model(model, threshold, labels, window, stride)
+    check_report_folder(output)
     labelled = find_labelled(directory, rate=rate, frequency=frequency, format=sample_format)
     if split:
         _, labelled, _ = members(labelled, split)
-    check_report_folder(output)
     options = Options(threads=thread_count(threads), device=device)
     show_report(evaluate_directory(loaded, directory, labelled, options), output, as_json)
