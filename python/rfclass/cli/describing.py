@@ -14,7 +14,8 @@ from ..text import aligned, printable
 
 log = logging.getLogger(__name__)
 
-MODEL_SUFFIXES = (".pt", ".pth", ".ts", ".onnx")
+MODEL_SUFFIXES = (".pt", ".pth", ".ts", ".onnx", ".ini")
+SHIPPED_NAME = "subghz"
 MAX_LISTED = 12  # values on one line
 
 Field = tuple[str, str]
@@ -26,6 +27,7 @@ def show_each(paths: list[str], known: dict[str, Any], as_json: bool) -> bool:
     for path in paths:
         try:
             is_model = Path(path).suffix.lower() in MODEL_SUFFIXES
+            is_model |= path == SHIPPED_NAME and not Path(path).exists()
             summary = _summarise_model(path) if is_model else summarise_path(path, **known)
         except RfclassError as error:
             log.error("rfclass: %s", printable(str(error)))
@@ -107,7 +109,10 @@ def _model_fields(summary: Summary) -> Iterator[Field]:
     yield "frequency", _with_prefix(summary["centre_frequency"], "Hz")
     if summary["kind"] == "window":
         yield "window", f"{summary['window']} samples, stride {summary['stride']}"
-    yield "weights", f"{summary['weights']:,}"
+    if kinds := summary["settings"].get("kinds"):
+        yield "taught", ", ".join(kinds)
+    if summary["weights"]:
+        yield "weights", f"{summary['weights']:,}"
     yield "threshold", f"unknown below a confidence of {summary['unknown_threshold']:.3g}"
     for name, value in {**summary["settings"], **summary["figures"]}.items():
         if isinstance(value, int | float | str):

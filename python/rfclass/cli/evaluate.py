@@ -9,6 +9,7 @@ from .options import (
     Device,
     Format,
     Frequency,
+    Isolate,
     Json,
     Labels,
     Rate,
@@ -33,6 +34,7 @@ def evaluate(
         str | None, typer.Option(help="Only one member of a group, such as day=Day2.")
     ] = None,
     threshold: Threshold = None,
+    isolate: Isolate = False,
     labels: Labels = None,
     window: Window = None,
     stride: Stride = None,
@@ -55,5 +57,5 @@ def evaluate(
     labelled = find_labelled(directory, rate=rate, frequency=frequency, format=sample_format)
     if split:
         _, labelled, _ = members(labelled, split)
-    options = Options(threads=thread_count(threads), device=device)
+    options = Options(threads=thread_count(threads), device=device, isolate=isolate)
     show_report(evaluate_directory(loaded, directory, labelled, options), output, as_json)

@@ -94,8 +94,8 @@ class _Tally:
 
     def report(self) -> Report:
         card = self._card
-        unit = "window" if card.kind == "window" else "transmission"
-        headline = self._windows if card.kind == "window" else self._transmissions
+        unit = "window" if self._windows.total else "transmission"
+        headline = self._windows if self._windows.total else self._transmissions
         report: Report = {
             "schema": SCHEMA,
             "model": card.name,

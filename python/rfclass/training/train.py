@@ -2,11 +2,11 @@
 
 import importlib
 import logging
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..files import MODEL, check_output, make_folder
-from ..models.engines.pytorch import torch_threads, usable_device
 from ..models.file import save_model
 from ..models.variants import EWINE, WINDOW_ARCHITECTURES
 from ..options import Options
@@ -25,18 +25,21 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     config, output = config or TrainConfig(), Path(output).expanduser()
     make_folder(output.parent)
     check_output(output, MODEL)
-    usable_device(config.device)
-    optimiser_options = (config.epochs, config.batch_size, config.learning_rate)
-    if config.architecture == "fingerprint" and any(optimiser_options):
-        log.info("A fingerprint model has no epochs, batches or learning rate; --arch cvnn has")
+    is_network = config.architecture in WINDOW_ARCHITECTURES
+    running = _in_torch(config) if is_network else nullcontext()
+    if not is_network and (config.epochs or config.batch_size or config.learning_rate):
+        log.info(
+            "A %s model has no epochs, batches or learning rate; --arch cvnn has",
+            config.architecture,
+        )
     labelled = find_training_set(directory, config)
     share = EWINE_HELD_OUT_SHARE if config.architecture == EWINE else HELD_OUT_SHARE
-    parts = hold_out(labelled, config.split, share)
+    parts = hold_out(labelled, config.split, share, any_rate=not is_network)
     log.info("Held out: %s", parts.description)
 
-    module = "window_model" if config.architecture in WINDOW_ARCHITECTURES else config.architecture
+    module = "window_model" if is_network else config.architecture
     fit = importlib.import_module(f".{module}", __package__).fit
-    with torch_threads(config.threads):
+    with running:
         model, network = fit(parts.train, config)
         model = replace(model, card=replace(model.card, name=output.stem))
         options = Options(threads=config.threads, device=config.device)
@@ -49,6 +52,14 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     card = replace(model.card, figures=own | _for_the_card(report))
     save_model(output, replace(model, card=card), network)
     return report | {"output": str(output)}
+
+
+def _in_torch(config: TrainConfig) -> AbstractContextManager[None]:
+    """Torch takes seconds to load, and only the networks need it."""
+    from ..models.engines.pytorch import torch_threads, usable_device
+
+    usable_device(config.device)
+    return torch_threads(config.threads)
 
 
 def _for_the_card(report: Report) -> Report:

@@ -40,6 +40,8 @@ class StudyConfig:
     def __post_init__(self) -> None:
         if self.preset is not None and self.preset not in PRESETS:
             raise RfclassError(f"{self.preset!r} is no preset; choose from {', '.join(PRESETS)}")
+        if self.training.isolate:
+            raise RfclassError("a study follows the paper and uses the whole band; drop isolate")
 
     def settled(self) -> "StudyConfig":
         """With the preset's or the default value wherever none was given."""
