@@ -138,15 +138,15 @@ def test_a_big_snapshot_set_is_thinned():
     assert "--max-samples" in model.card.figures["notes"][-1]
 
 
-def test_an_interrupted_training_leaves_the_earlier_model(tones, tmp_path, monkeypatch):
+def test_an_interrupted_training_leaves_the_earlier_model(tones, toy_model, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    (tmp_path / "m.pt").write_bytes(b"earlier")
+    (tmp_path / "m.pt").write_bytes(earlier := toy_model.read_bytes())
     monkeypatch.setattr(window_model, "window_accuracy", interrupt)
     with pytest.raises(KeyboardInterrupt):
         train(tones, tmp_path / "m.pt", replace(QUICK, partitions=1))
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +156,7 @@ def test_an_interrupted_training_leaves_the_earlier_model(tones, tmp_path, monke
         ({"architecture": "rvnn", "ablation": "L1_C_IM"}, "use cvnn"),
         ({"architecture": "fingerprint", "partitions": 3}, "--partitions means nothing"),
         ({"input": "X"}, "no input"),
+        ({"architecture": "fingerprint", "isolate": True}, "--isolate means nothing"),
         ({"window": 20}, "--window must be"),
         ({"learning_rate": float("nan")}, "--learning-rate"),
         ({"device": "cuda:99"}, "--device"),
@@ -179,8 +180,8 @@ def test_bad_places_and_sets_are_refused(tones, tmp_path):
     write_raw(tmp_path / "one" / "low" / "a_250k.cf32", stream_of(["low"])[0])
     for folder, output, cause in (
         (tmp_path / "absent", tmp_path, "not a file"),
-        (tmp_path / "absent", recording / "m.pt", "can't be written"),
-        (tones, recording, "not a model"),
+        (tmp_path / "absent", recording / "m.pt", "cannot be written"),
+        (tones, recording, "not an rfclass model"),
         (tmp_path / "one", tmp_path / "m.pt", "only the label 'low'"),
         (tmp_path / "set", tmp_path / "m.pt", "no carrier found to train 'idle'"),
     ):
