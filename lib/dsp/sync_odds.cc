@@ -19,12 +19,12 @@ constexpr double kHopeless = 14;  // nats below the preamble's likeliest end
 using Phases = std::array<float, kBins>;
 
 // Good to 1e-4 from -80 to 80. Unlike std::exp, it vectorises.
-RFCLASS_INLINED float exponential(float x) {
-    const float twos = x * float(M_LOG2E) + 127;
-    const int32_t whole = twos, bits = whole << 23;
-    const float f = twos - whole;
-    float power;
-    std::memcpy(&power, &bits, sizeof power);
+RFCLASS_INLINED Floats exponential(Floats x) {
+    using Integers = int32_t __attribute__((vector_size(sizeof(Floats))));
+    const Floats twos = x * float(M_LOG2E) + 127;
+    const Floats whole = __builtin_convertvector(__builtin_convertvector(twos, Integers), Floats);
+    const Floats f = twos - whole;
+    const Floats power = Floats(__builtin_convertvector(whole * (1 << 23), Integers));
     return power * (1 + f * (.695502f + f * (.226270f + f * .078024f)));
 }
 
@@ -52,7 +52,7 @@ struct Turn {
 
     RFCLASS_INLINED void add(const Phases& from, Phases& to) const {
         float ring[3 * kBins];
-        for (int k = 0; k < 3; ++k) std::copy(from.begin(), from.end(), ring + k * kBins);
+        for (int k = 0; k < 3 * kBins; k += kWidth) store(ring + k, load(&from[k % kBins]));
         for (int k = 0; k < kBins; k += kWidth) {
             Floats total = load(&to[k]);
             for (int tap = 0; tap < kTaps; ++tap) total += taps[tap] * load(ring + first + k - tap);
@@ -112,8 +112,9 @@ RFCLASS_INLINED std::vector<Phases> fits_of(const FskModel& model,
             }
             const float limit = std::min(1.f, kMostNats / std::sqrt(re * re + im * im + 1e-30f));
             Phases& fit = fits[2 * chip + tone];
-            for (int k = 0; k < kBins; ++k) {
-                fit[k] = exponential(limit * (re * cosines[k] + im * sines[k]));
+            for (int k = 0; k < kBins; k += kWidth) {
+                const Floats nats = limit * (re * load(&cosines[k]) + im * load(&sines[k]));
+                store(&fit[k], exponential(nats));
             }
         }
     }
@@ -128,8 +129,7 @@ double log_sum(double a, double b) {
 
 RFCLASS_CLONED
 SyncOdds sync_odds(const FskModel& model, const std::complex<float>* samples, int chips,
-                   const std::vector<int>& period,
-                   const std::vector<std::vector<std::vector<int>>>& words) {
+                   const Bits& period, const std::vector<SyncWords>& protocols) {
     const std::vector<Phases> fits = fits_of(model, samples, chips);
     const double drift = 2 * M_PI * model.offset * model.samples_a_chip, swing = M_PI * model.index;
     const Turn forward[2] = {{drift - swing, model.wander}, {drift + swing, model.wander}};
@@ -151,36 +151,51 @@ SyncOdds sync_odds(const FskModel& model, const std::complex<float>* samples, in
         random[chip] = random[chip + 1];
         random[chip].take(either);
     }
-    std::vector<double> ends(chips + 1);
+    std::vector<double> ends(chips + 1, -1e30);
+    int end = 0;
     for (int chip = 0; chip <= chips; ++chip) {
         if (chip) {
             preamble[chip] = preamble[chip - 1];
             send(preamble[chip], chip - 1, period[(chip - 1) % period.size()]);
         }
         ends[chip] = preamble[chip].joined(random[chip]);
+        if (ends[chip] > ends[end]) end = chip;
+        if (ends[chip] < ends[end] - 3 * kHopeless) break;
     }
 
-    const int end = std::max_element(ends.begin(), ends.end()) - ends.begin();
-    SyncOdds odds{ends[0], ends[end] - ends[0], -1e30, -1e30, end, end};
-    double foreign = -1e30, best = -1e30;
-    for (int start = 0; start <= chips; ++start) {
-        if (ends[start] < ends[end] - kHopeless) continue;
-        foreign = log_sum(foreign, ends[start]);
-        const auto& choices = words[start % words.size()];
-        for (const std::vector<int>& word : choices) {
-            const int length = word.size();
-            if (start + length > chips) continue;
-            Path path = preamble[start];
-            for (int k = 0; k < length; ++k) send(path, start + k, word[k]);
-            const double nats = path.joined(random[start + length]);
-            odds.sync = log_sum(odds.sync, nats - std::log(choices.size()));
-            if (nats > best) {
-                best = nats, odds.sync_start = start;
-                odds.posterior = nats - length * M_LN2 - ends[start];
+    SyncOdds odds{ends[0], ends[end] - ends[0], end, {}};
+    std::vector<int> starts;
+    double foreign = -1e30;
+    for (int chip = 0; chip <= chips; ++chip) {
+        if (ends[chip] < ends[end] - kHopeless) continue;
+        starts.push_back(chip);
+        foreign = log_sum(foreign, ends[chip]);
+    }
+    for (const SyncWords& words : protocols) {
+        WordOdds& found = odds.words.emplace_back();
+        double best = -1e30;
+        for (const int start : starts) {
+            const std::vector<Bits>& choices = words[start % words.size()];
+            for (const Bits& word : choices) {
+                const int length = word.size();
+                if (start + length > chips) continue;
+                Path path = preamble[start];
+                double nats = ends[start];
+                int sent = 0;
+                // No chip can add more than a bit, so most words are soon given up.
+                for (; sent < length && nats + (length - sent) * M_LN2 > ends[end]; ++sent) {
+                    send(path, start + sent, word[sent]);
+                    nats = path.joined(random[start + sent + 1]);
+                }
+                if (sent < length) continue;
+                found.nats = log_sum(found.nats, nats - foreign - std::log(choices.size()));
+                if (nats > best) {
+                    best = nats, found.start = start;
+                    found.posterior = nats - length * M_LN2 - ends[start];
+                }
             }
         }
     }
-    odds.sync -= foreign;
     return odds;
 }
 

@@ -14,7 +14,7 @@ constexpr int kPhases = 4;  // positions tried in a chip
 constexpr int kGate = 16;   // chips of preamble that must look right before the rest is compared
 constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .7f;
 constexpr double kSureNats = 5;     // for each chip of the word, against its opposite
-constexpr int kChipsAnError = 16;   // of the preamble
+constexpr int kChipsAnError = 24;   // of the preamble
 constexpr double kMostSpill = .45;  // of a chip's level, into each neighbour
 
 // Good to 2e-5 radians. Unlike std::atan2, it vectorises.
@@ -75,7 +75,7 @@ RFCLASS_INLINED bool any_above(Floats values, float least) {
 
 // Least squares for: level = centre + swing * chip + spill * (the chip's two neighbours).
 struct Levels {
-    double centre, swing, spill;
+    double centre, swing, spill, against = 0;
     bool clear;
 
     Levels(const float* heard, const Chips& chips, int preamble) {
@@ -105,6 +105,7 @@ struct Levels {
             const double margin = swing * chip(k) * (level(k) - centre - spill * beside(k));
             errors += margin <= 0;
             doubts += k >= preamble && 2 * margin <= kSureNats * noise;
+            if (k >= preamble && margin < 0) against -= 2 * margin / noise;
         }
         clear = !doubts && errors <= preamble / kChipsAnError &&
                 std::abs(spill) < kMostSpill * std::abs(swing);
@@ -179,8 +180,8 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
                            deviation <= pattern.most_deviation;
         if (clear || likeness > best.likeness) {
             const double start = (first + position + kPhases * (preamble + 1)) * step;
-            best = {clear,    best.open, likeness, start, rate, fsk ? fit.centre * hertz : 0,
-                    deviation};
+            const double centre = fsk ? fit.centre * hertz : 0;
+            best = {clear, best.open, likeness, start, fit.against, rate, centre, deviation};
         }
         if (clear) break;
     }

@@ -1,7 +1,6 @@
 """A user's own FSK and OOK protocols: an INI file with one section for each row."""
 
 import configparser
-import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from .errors import RfclassError, blaming
 from .protocol_row import Row
+from .quantities import quantity
 
 SUFFIX = ".ini"
 VERSION = 1
@@ -107,10 +107,7 @@ def _chips(text: str, key: str) -> str:
 
 
 def _number(text: str, key: str, limits: tuple[float, float]) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
+    value = quantity(text.strip(), key)
     if not limits[0] <= value <= limits[1]:
         raise RfclassError(f"{key} must be a number from {limits[0]:.0f} to {limits[1]:.0f}")
     return value

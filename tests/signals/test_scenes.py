@@ -1,6 +1,15 @@
 import numpy as np
 import pytest
-from gnuradio.rfclass.signals import KINDS, STANDARDS, Air, Fleet, Receiver, Waveform, random_scene
+from gnuradio.rfclass.signals import (
+    FOREIGN,
+    STANDARDS,
+    TECHNOLOGIES,
+    Air,
+    Fleet,
+    Receiver,
+    Waveform,
+    random_scene,
+)
 from gnuradio.rfclass.signals.transmitter import Transmitter
 
 
@@ -17,7 +26,7 @@ def test_snr_is_over_the_noise_in_125_khz():
 
 
 def test_each_box_holds_its_transmission_and_meets_no_other():
-    options = {"kinds": KINDS[:-1], "snr_db": (30, 30), "receiver": Receiver()}
+    options = {"kinds": (*TECHNOLOGIES, *FOREIGN)[:-1], "snr_db": (30, 30), "receiver": Receiver()}
     scene = random_scene(1, 500e3, 3.0, 13, **options)
     assert len(scene.boxes) >= 10
     for box in scene.boxes:

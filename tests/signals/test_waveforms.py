@@ -94,9 +94,10 @@ def test_wifi_has_the_standard_training_fields():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_message_is_seeded_and_lies_in_its_band(kind):
-    rate = 250e3
+    rate = {"ble": 4e6, "ieee802154": 8e6, "wifi": 20e6}.get(kind.split("_")[0], 250e3)
+    rate *= 2 if kind.startswith(("ieee802154g_", "wmbus")) else 1
     message, again = (random_message(np.random.default_rng(3), kind, rate) for _ in range(2))
-    assert len(message) == (3 if kind == "sigfox" else 1)
+    assert len(message) == (3 if kind.startswith("sigfox") else 1)
     waveform = message[0]
     assert waveform.samples.dtype == np.complex64
     assert np.array_equal(waveform.samples, again[0].samples)

@@ -21,6 +21,7 @@ struct SyncMatch {
     bool open = false;    // a preamble runs on past the last sample
     double likeness = 0;  // the correlation coefficient of the chips heard and the pattern
     double position = 0;  // the sample at which the word begins
+    double against = 0;  // nats that the chips of the word that look wrong weigh
     double rate = 0, centre = 0, deviation = 0;
 };
 

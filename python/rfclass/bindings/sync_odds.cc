@@ -8,42 +8,45 @@ using namespace gr::rfclass;
 
 namespace {
 
-using Bits = std::vector<int>;
-
-struct SyncWords {
+struct Framing {
     Bits period;
-    std::vector<std::vector<Bits>> words;
+    std::vector<SyncWords> protocols;
 };
 
-SyncWords sync_words(Bits period, std::vector<std::vector<Bits>> words) {
+Framing framing(Bits period, std::vector<SyncWords> protocols) {
     const auto binary = [](const Bits& bits) {
         return std::all_of(bits.begin(), bits.end(), [](int bit) { return bit == 0 || bit == 1; });
     };
-    bool sound = !period.empty() && words.size() == period.size() && binary(period);
-    for (const auto& choices : words) sound &= std::all_of(choices.begin(), choices.end(), binary);
+    bool sound = !period.empty() && binary(period);
+    for (const SyncWords& words : protocols) {
+        sound &= words.size() == period.size();
+        for (const auto& some : words) sound &= std::all_of(some.begin(), some.end(), binary);
+    }
     if (!sound) throw py::value_error("give a list of binary words for each chip of the period");
-    return {period, words};
+    return {period, protocols};
 }
 
-SyncOdds odds(const SyncWords& sync, const Samples& samples, int samples_a_chip, double offset,
+SyncOdds odds(const Framing& sync, const Samples& samples, int samples_a_chip, double offset,
               double index, double gain, double wander) {
     if (samples_a_chip < 1 || !(wander > .05)) {
         throw py::value_error("a chip needs a sample, and the phase a wander above 0.05");
     }
     const py::gil_scoped_release release;
     return sync_odds({samples_a_chip, offset, index, gain, wander}, samples.data(),
-                     samples.size() / samples_a_chip, sync.period, sync.words);
+                     samples.size() / samples_a_chip, sync.period, sync.protocols);
 }
 
 const Binding binding([](py::module_& module) {
-    py::class_<SyncWords>(module, "SyncWords").def(py::init(&sync_words));
+    py::class_<Framing>(module, "Framing").def(py::init(&framing));
+    py::class_<WordOdds>(module, "WordOdds")
+        .def_readonly("nats", &WordOdds::nats)
+        .def_readonly("posterior", &WordOdds::posterior)
+        .def_readonly("start", &WordOdds::start);
     py::class_<SyncOdds>(module, "SyncOdds")
         .def_readonly("signal", &SyncOdds::signal)
         .def_readonly("preamble", &SyncOdds::preamble)
-        .def_readonly("sync", &SyncOdds::sync)
-        .def_readonly("posterior", &SyncOdds::posterior)
         .def_readonly("preamble_end", &SyncOdds::preamble_end)
-        .def_readonly("sync_start", &SyncOdds::sync_start);
+        .def_readonly("words", &SyncOdds::words);
     module.def("sync_odds", &odds);
 });
 

@@ -31,6 +31,7 @@ const Binding binding([](py::module_& module) {
         .def_readonly("open", &SyncMatch::open)
         .def_readonly("likeness", &SyncMatch::likeness)
         .def_readonly("position", &SyncMatch::position)
+        .def_readonly("against", &SyncMatch::against)
         .def_readonly("rate", &SyncMatch::rate)
         .def_readonly("centre", &SyncMatch::centre)
         .def_readonly("deviation", &SyncMatch::deviation);

@@ -35,7 +35,8 @@ def synth(
         list[str] | None,
         typer.Option(
             help="Scene, classes (repeatable; default: the eight technologies): sigfox, "
-            "lora_sf7 to lora_sf12, ieee802154g, ook, fsk, gfsk, ofdm, tone, impulse. "
+            "sigfox_600, lora_sf5 to lora_sf12, ieee802154g, wmbus, zwave, ble, ieee802154, wifi, "
+            "one mode such as wmbus_t, or the foreign ook, fsk, gfsk, ofdm, tone, impulse. "
             "Fleet: lora (default), fsk, ook or wifi."
         ),
     ] = None,
@@ -71,7 +72,7 @@ def synth(
 ) -> None:
     """Write simulated signals as labelled SigMF, and print the files' names."""
     from ..signals import TECHNOLOGIES, Fleet, random_scene
-    from ..synthesis import write_classes, write_fleet, write_scene
+    from ..synthesis import check_free, write_classes, write_fleet, write_scene
     from ..text import printable
 
     if rate and not MIN_RATE <= rate <= MAX_RATE:
@@ -96,7 +97,7 @@ def synth(
             workers=workers,
         )
     else:
-        kinds, snr = signal or list(TECHNOLOGIES), snr or (10.0, 30.0)
+        kinds, snr = list(signal or TECHNOLOGIES), snr or (10.0, 30.0)
         rate, frequency = (
             rate or DEFAULT_RATE,
             DEFAULT_FREQUENCY if frequency is None else frequency,
@@ -118,6 +119,7 @@ def synth(
                 f"a scene holds at most {MAX_SCENE_SAMPLES} samples; lower --seconds"
             )
         else:
+            check_free([output])
             messages = 8 if count is None else count
             scene = random_scene(seed, rate, seconds, messages, kinds=kinds, snr_db=snr)
             paths = [write_scene(output, scene, frequency, format=format)]

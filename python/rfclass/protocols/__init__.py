@@ -7,7 +7,9 @@ from ..protocol_row import Row
 from ..signals.table import ROWS
 from .keyed import Keyed
 from .lora import Lora
+from .oqpsk import Oqpsk
 from .sigfox import Sigfox
+from .wifi import Wifi
 
 
 def with_rows(rows: Iterable[Row] = ()) -> tuple[Recogniser, ...]:
@@ -15,7 +17,7 @@ def with_rows(rows: Iterable[Row] = ()) -> tuple[Recogniser, ...]:
 
     The first that recognises a burst names it, so the quickest to rule one out comes first.
     """
-    return Keyed((*rows, *ROWS)), Lora(), Sigfox()
+    return Wifi(), Keyed((*rows, *ROWS)), Oqpsk(), Lora(), Sigfox()
 
 
 PROTOCOLS = with_rows()

@@ -1,4 +1,4 @@
-"""Signals that share the band with the eight classes, drawn at random. All are `unknown`."""
+"""Signals that share the band with the known protocols, drawn at random. All are `unknown`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,11 +12,11 @@ from .waveform import Rng, Waveform, bits_of, log_uniform, manchester, random_bi
 
 # name: symbol rate, deviation, Gaussian BT, preamble pairs, sync word and its width, Manchester
 FSK_PROTOCOLS = {
-    "wM-Bus T": (100e3, 50e3, None, 19, 0x03D, 10, False),
-    "wM-Bus C": (100e3, 45e3, None, 16, 0x03D54CD, 26, False),
-    "wM-Bus S": (32.768e3, 50e3, None, 15, 0x07696, 18, True),
-    "Z-Wave R2": (40e3, 20e3, None, 40, 0xF0, 8, False),
-    "Z-Wave R3": (100e3, 29e3, 0.6, 96, 0xF0, 8, False),
+    "CC1101, fast": (100e3, 47.6e3, None, 16, 0xD391D391, 32, False),
+    "RFM69, fast": (100e3, 50e3, None, 24, 0x2DD4, 16, False),
+    "meter": (32.768e3, 50e3, None, 16, 0x2DD4, 16, True),
+    "weather sensor": (17.241e3, 45e3, None, 20, 0x2DD4, 16, False),
+    "CC1310": (100e3, 25e3, 0.5, 48, 0x930B51DE, 32, False),
     "tyre sensor": (19.2e3, 38e3, None, 12, 0x56, 8, True),
     "CC1101": (50e3, 25e3, 0.5, 16, 0xD391D391, 32, False),
     "RFM69": (50e3, 25e3, None, 16, 0x2DD4, 16, False),

@@ -35,7 +35,7 @@ def wifi(rng: Rng, sample_rate: float, symbols: int = 40) -> Waveform:
     early = np.exp(-2j * np.pi * WIFI_CARRIERS * GUARD)
     grid = np.vstack([short, short, long * early, long, data])
     samples = _modulate(grid, WIFI_CARRIERS, WIFI_SPACING / sample_rate)
-    return Waveform(samples, len(WIFI_CARRIERS) * WIFI_SPACING, description="802.11a/g")
+    return Waveform(samples, len(WIFI_CARRIERS) * WIFI_SPACING, "wifi", "802.11a/g")
 
 
 def signs(text: str) -> np.ndarray:

@@ -1,5 +1,7 @@
 """On-off keying, as remote controls and weather sensors send it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .waveform import Waveform, manchester, symbol_clock
@@ -19,9 +21,15 @@ def ook(
         data = manchester(bits)
     else:
         data = np.concatenate([PULSE_CODES[coding][bit] for bit in bits])
-    chips = np.concatenate([[0], PREAMBLE, data, [1, 0]]).astype(np.float32)
+    waveform = pulses(sample_rate, np.concatenate([PREAMBLE, data]), chip_rate)
+    return replace(waveform, description=f"OOK, {coding}, {chip_rate:.0f} chips/s")
+
+
+def pulses(sample_rate: float, chips: np.ndarray, chip_rate: float) -> Waveform:
+    """The chips as they are, and one more pulse that shows where they end."""
+    chips = np.concatenate([[0], chips, [1, 0]]).astype(np.float32)
     clock = symbol_clock(len(chips) - 2 + EDGE_CHIPS, chip_rate, sample_rate)
     index = clock.astype(np.intp)
     envelope = chips[index] + np.diff(chips)[index] * np.minimum((clock - index) / EDGE_CHIPS, 1)
-    description = f"OOK, {coding}, {chip_rate:.0f} chips/s"
+    description = f"OOK, {chip_rate:.0f} chips/s"
     return Waveform(envelope.astype(np.complex64), 4 * chip_rate, description=description)

@@ -18,16 +18,17 @@ FIRST_CYCLES = 200  # of that width, are read at first: 100 to 200 chips
 LEAD_S = {"fsk": 4e-3, "ook": 0.1}  # of bare carrier or of pulses, before the preamble
 LONGEST_PREAMBLE = 8200  # chips: the 1,000 octets that 802.15.4g allows
 MOST_SLIP = 0.2  # chips, at each end of a pattern, between the rates that are tried
+LIKELY, MOST_AGAINST = 0.65, 6.0  # the likeness of a near miss, and the nats of its wrong chips
 OOK_HARMONICS = 3
 
 
-def find_clear(burst: Burst, rows: Sequence[Row]) -> tuple[Sync | None, list[Sync]]:
-    """A sync word that is beyond doubt, or else each row's best match, with its likeness."""
+def find_clear(burst: Burst, rows: Sequence[Row], start: float) -> tuple[Sync | None, list[Sync]]:
+    """A sync word that is beyond doubt, or else each row's near miss, the likeliest first."""
     box = burst.box
     fastest_ook = max((row.rate for row in rows if not row.deviations), default=0.0)
     width = max(box.width, OOK_HARMONICS * fastest_ook)
-    start, end = box.start - EARLY_S, min(box.stop + EARLY_S, burst.air.stop)
-    span = EARLY_S + FIRST_CYCLES / width
+    end = min(box.stop + EARLY_S, burst.air.stop)
+    span = max(box.start - start, 0) + FIRST_CYCLES / width
     signal: Baseband | None = None
     nearest: dict[Row, Sync] = {}
     while rows:
@@ -40,7 +41,8 @@ def find_clear(burst: Burst, rows: Sequence[Row]) -> tuple[Sync | None, list[Syn
         if matches[-1].clear:
             return _sync(rows[len(matches) - 1], matches[-1], signal, 1.0), []
         for row, match in zip(rows, matches, strict=True):
-            if match.likeness > (nearest[row].confidence if row in nearest else 0):
+            least = nearest[row].confidence if row in nearest else LIKELY
+            if match.likeness > least and match.against < MOST_AGAINST:
                 nearest[row] = _sync(row, match, signal, match.likeness)
         if stop >= end:
             break
@@ -51,7 +53,7 @@ def find_clear(burst: Burst, rows: Sequence[Row]) -> tuple[Sync | None, list[Syn
             if age < horizon(row) or (match.open and age * row.rate < LONGEST_PREAMBLE)
         ]
         start, span = signal.stop, max(age, span)
-    return None, list(nearest.values())
+    return None, sorted(nearest.values(), key=lambda each: -each.confidence)
 
 
 def horizon(row: Row) -> float:

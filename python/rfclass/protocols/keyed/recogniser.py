@@ -1,22 +1,24 @@
 """Recognise FSK and OOK protocols by their rate, deviation, preamble and sync word."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser
 from ...protocol_row import Row
+from ..frames import first_frame
 from .clear import find_clear, horizon
-from .preamble import can_fit
+from .family import families_of
 from .sync import EARLY_S, Sync
-from .weak import find_weak
+from .weak import read_before, read_from_start
 
 BOX_WIDTHS = (0.4, 3.0)  # of a row's own width, between which a burst's box may be
 BOX_SLACK_HZ = 16e3
-FAINT_LEVEL, FAINT_WIDTH = 20.0, 0.06  # so little over the noise, a box may be only the peak
-NOISY_LEVEL = 60.0  # below which noise may spoil the quick reading
+NOISY_LEVEL = 15.0  # over the noise in its box, below which the quick reading may find nothing
+FAINT_WIDTH = 0.06  # the box may then be only the peak of the spectrum
 LEAST_EB_N0 = 0.25
-LIKELY, NEAR_MISS = 0.68, 0.85  # likenesses that earn a thorough reading, with and without noise
 MOST_HINTS = 2
+CLOSE_WIDTH = 700e3  # wider frames are short, and may follow each other closely
 AWAITED_CHIPS, MOST_PATIENCE_S = 1700, 0.05  # a preamble of 200 octets, and the sync word
 USUAL_WITHIN = 0.15
 
@@ -25,18 +27,24 @@ class Keyed(Recogniser):
     def __init__(self, rows: Sequence[Row]) -> None:
         self.labels = tuple(dict.fromkeys(row.label for row in rows))
         self._rows = [
-            (row, *(row.rate + 2 * each for each in row.deviation_limits)) for row in rows
+            (row, row.rate + 2 * row.deviation_limits[0], row.rate + 2 * row.deviation_limits[1])
+            for row in rows
         ]
-        self._fitted = {row for row in rows if can_fit(row)}
+        self._family_of = {row: family for family in families_of(rows) for row in family.rows}
 
     def recognise(self, burst: Burst) -> Recognition | None:
-        box = burst.box
-        level = burst.power / (burst.noise * box.width or 1e-37)
-        rows = [row for row in self._plausible(burst) if row.seconds < box.duration + EARLY_S]
-        sync, nearest = find_clear(burst, rows)
-        if sync is None:
-            sync = self._thoroughly(burst, level, nearest)
-        return sync and _recognition(sync)
+        if burst.box.width > CLOSE_WIDTH:
+            return first_frame(burst, partial(self._find, burst))
+        found = self._find(burst, burst.box.start - EARLY_S)
+        return found[0] if found else None
+
+    def _find(self, burst: Burst, since: float) -> tuple[Recognition, float] | None:
+        rows = [row for row in self._plausible(burst) if row.seconds < burst.box.duration + EARLY_S]
+        sync, near_misses = find_clear(burst, rows, since)
+        sync = sync or self._thoroughly(burst, near_misses)
+        if sync is None or sync.time < since:
+            return None
+        return _recognition(sync, burst), sync.time
 
     def patience(self, burst: Burst) -> float:
         return max(
@@ -60,29 +68,31 @@ class Keyed(Recogniser):
             )
         ]
 
-    def _thoroughly(self, burst: Burst, level: float, nearest: list[Sync]) -> Sync | None:
-        noisy = level < NOISY_LEVEL
-        hints = [
-            each
-            for each in nearest
-            if each.confidence > (LIKELY if noisy else NEAR_MISS) and each.row in self._fitted
-        ]
-        hints = sorted(hints, key=lambda each: -each.confidence)[:MOST_HINTS]
-        rows = []
-        if noisy:
-            narrowest = FAINT_WIDTH if level < FAINT_LEVEL else BOX_WIDTHS[0]
-            rows = [
-                row
-                for row in self._plausible(burst, narrowest)
-                if row in self._fitted and burst.power > LEAST_EB_N0 * burst.noise * row.rate
-            ]
-        return find_weak(burst, rows, hints)
+    def _thoroughly(self, burst: Burst, near_misses: list[Sync]) -> Sync | None:
+        for hint in near_misses[:MOST_HINTS]:
+            if hint.row in self._family_of and (
+                sync := read_before(burst, self._family_of[hint.row], hint)
+            ):
+                return sync
+        if burst.power > NOISY_LEVEL * burst.noise * burst.box.width:
+            return None
+        families = dict.fromkeys(
+            self._family_of[row]
+            for row in self._plausible(burst, FAINT_WIDTH)
+            if row in self._family_of and burst.power > LEAST_EB_N0 * burst.noise * row.rate
+        )
+        return read_from_start(burst, list(families)) if families else None
 
 
-def _recognition(sync: Sync) -> Recognition:
+def _recognition(sync: Sync, burst: Burst) -> Recognition:
     row, edges = sync.row, None
     if row.deviations:
         usual = (each for each in row.deviations if abs(sync.deviation / each - 1) < USUAL_WITHIN)
         reach = next(usual, sync.deviation) + sync.rate / 2
         edges = sync.carrier - reach, sync.carrier + reach
-    return Recognition(row.label, sync.confidence, row.modulation, sync.rate, edges, sync=sync)
+    start = None
+    if burst.box.width > CLOSE_WIDTH and len(row.preamble) / sync.rate < EARLY_S:
+        start = max(sync.time - len(row.preamble) / sync.rate, burst.air.start)
+    return Recognition(
+        row.label, sync.confidence, row.modulation, sync.rate, edges, start, sync=sync
+    )
