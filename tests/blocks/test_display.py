@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pytest
 from gnuradio import blocks, gr, rfclass
+from gnuradio.rfclass.pipeline.events import Event
 
 from support.bursts import BURST, RATE, TONES, stream_of
 
@@ -17,10 +19,14 @@ os._exit(0)  # the stock sink crashes if it outlives the application
 """
 
 
-def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monkeypatch):
+@pytest.fixture
+def application(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     widgets = pytest.importorskip("PyQt5.QtWidgets")
-    application = widgets.QApplication.instance() or widgets.QApplication([])
+    return widgets.QApplication.instance() or widgets.QApplication([])
+
+
+def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, application):
     samples, starts = stream_of(list(TONES))
     source, flowgraph = blocks.vector_source_c(samples), gr.top_block()
     classifier = rfclass.classifier(toy_model, RATE, frequency=433e6)
@@ -40,6 +46,26 @@ def test_boxes_lie_on_their_signals_and_the_list_is_newest_first(toy_model, monk
         assert box.rect().contains(433 + offset / 1e6, (start + BURST / 2) / RATE)
         row = picture[(start + BURST // 2 - oldest) // display.waterfall.samples_a_row]
         assert np.argmax(row) / len(row) - 0.5 == pytest.approx(offset / RATE, abs=0.003)
+
+
+def test_captions_do_not_overprint_and_labels_share_no_colour(application):
+    display = rfclass.label_display(RATE, seconds=1)
+    display.waterfall.skip(round(RATE))
+    crowd = [
+        Event("transmission", 4000 * n, 900, label=f"sensor_{n % 20}", freq_upper_edge=2e4)
+        for n in range(50)
+    ]
+    display.widget.show()
+    application.processEvents()
+    display.new_events = iter([crowd]).__next__
+    display.widget.refresh()
+    display.new_events = list
+    display.widget.grab()
+    shown = [text.sceneBoundingRect() for *_, text in display.widget.boxes if text.isVisible()]
+    assert len(shown) > 15
+    inner = [area.adjusted(1, 1, -1, -1) for area in shown]
+    assert not any(one.intersects(other) for one, other in combinations(inner, 2))
+    assert len({box.pen().color().name() for _, box, _ in display.widget.boxes}) == 20
 
 
 def test_it_shares_one_qt_with_the_stock_sinks(monkeypatch):

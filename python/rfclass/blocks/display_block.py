@@ -15,7 +15,7 @@ from .bridge import Bridge
 from .messages import EVENTS, from_pmt
 from .stream_reader import StreamReader
 
-MOST_UNSHOWN = 1000
+MOST_UNSHOWN = 200  # drawing more between two refreshes would starve the classifier
 
 
 class LabelDisplay(Bridge):

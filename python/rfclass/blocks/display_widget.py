@@ -1,11 +1,11 @@
 """A waterfall with labelled boxes, over a list of recent events."""
 
-import zlib
 from typing import TYPE_CHECKING
 
 from PyQt5 import QtCore, QtWidgets  # before pyqtgraph, which then uses GNU Radio's Qt
 
 from ..outputs import text as event_text
+from ..outputs.captions import Area, Layout, Palette
 from ..pipeline.events import Event
 from ..text import printable
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 import pyqtgraph as pg
 
 REFRESH_MS = 100
-LISTED, MOST_BOXES = 100, 200
+LISTED, MOST_BOXES, MOST_CAPTIONS = 100, 200, 60
 LEVELS_DB = (-3, 35)
 
 
@@ -32,12 +32,13 @@ class DisplayWidget(QtWidgets.QSplitter):
         self.table.horizontalHeader().setSectionResizeMode(QtWidgets.QHeaderView.Stretch)
         self.table.setEditTriggers(QtWidgets.QTableWidget.NoEditTriggers)
         self.table.verticalHeader().hide()
-        self._status = QtWidgets.QLabel()
+        self._status = QtWidgets.QLabel(textFormat=QtCore.Qt.PlainText)
         for part in (self._plot, self.table, self._status):
             self.addWidget(part)
         self.setSizes([600, 220, 20])
         self.setMinimumSize(800, 600)
         self.boxes: list[tuple[Event, QtWidgets.QGraphicsRectItem, pg.TextItem]] = []
+        self._palette = Palette()
         self._timer = QtCore.QTimer(self, timeout=self.refresh)
         self._timer.start(REFRESH_MS)
 
@@ -64,7 +65,21 @@ class DisplayWidget(QtWidgets.QSplitter):
             width = (event.freq_upper_edge - event.freq_lower_edge) / 1e6
             length = (stop - event.sample_start) / rate
             box.setRect(event.freq_lower_edge / 1e6, event.sample_start / rate, width, length)
-            self.boxes[index][2].setPos(event.freq_upper_edge / 1e6, min(stop, newest) / rate)
+        self._place_captions(area)
+
+    def _place_captions(self, frame: QtCore.QRectF) -> None:
+        """The oldest first, so that a caption stays where it is as new ones come."""
+        layout, view = Layout(Area(*frame.getCoords())), self._plot.getViewBox()
+        pixel_width, pixel_height = frame.width() / view.width(), frame.height() / view.height()
+        for *_, text in self.boxes[:-MOST_CAPTIONS]:
+            text.hide()
+        for _, box, text in self.boxes[-MOST_CAPTIONS:]:
+            size = text.boundingRect()
+            width, height = size.width() * pixel_width, size.height() * pixel_height
+            place = layout.place(Area(*box.rect().getCoords()), width, height)
+            text.setVisible(bool(place))
+            if place:
+                text.setPos(place.left, place.top)
 
     def _add(self, event: Event) -> None:
         if event.type == "transmission":
@@ -72,8 +87,13 @@ class DisplayWidget(QtWidgets.QSplitter):
             starts = [n for n, (shown, *_) in enumerate(self.boxes) if _begins(shown, event)]
             for index in reversed(starts):
                 self._remove(index)
-        colour = pg.intColor(zlib.crc32(event.label.encode()) % 12, hues=12).lighter(140)
-        box, text = QtWidgets.QGraphicsRectItem(), pg.TextItem(printable(event.label), colour)
+        colour = self._palette.colour(event.label, {shown.label for shown, *_ in self.boxes})
+        box, text = (
+            QtWidgets.QGraphicsRectItem(),
+            pg.TextItem(printable(event.label), "k", fill=colour),
+        )
+        text.textItem.document().setDocumentMargin(1)
+        text.setZValue(1)
         box.setPen(pg.mkPen(colour, width=2))
         self._plot.addItem(box)
         self._plot.addItem(text)
