@@ -18,8 +18,9 @@ std::complex<double> phasor(double turns) {
 
 struct Mixer {
     float re[kTable], im[kTable];
+    const std::complex<float> dc;
 
-    explicit Mixer(double turns) {
+    Mixer(double turns, std::complex<float> dc) : dc(dc) {
         const std::complex<double> step = phasor(turns);
         double x = 1, y = 0;
         for (int k = 0; k < kTable; ++k) {
@@ -31,11 +32,11 @@ struct Mixer {
 
     RFCLASS_INLINED void mix(const float* __restrict in, int count, std::complex<float> phase,
                              float* __restrict out_re, float* __restrict out_im) const {
-        const float c = phase.real(), s = phase.imag();
+        const float c = phase.real(), s = phase.imag(), dc_re = dc.real(), dc_im = dc.imag();
         for (int k = 0; k < count; ++k) {
             const float x = re[k] * c - im[k] * s, y = re[k] * s + im[k] * c;
-            out_re[k] = in[2 * k] * x - in[2 * k + 1] * y;
-            out_im[k] = in[2 * k] * y + in[2 * k + 1] * x;
+            const float i = in[2 * k] - dc_re, q = in[2 * k + 1] - dc_im;
+            out_re[k] = i * x - q * y, out_im[k] = i * y + q * x;
         }
     }
 };
@@ -60,7 +61,7 @@ void channelise(const ChannelFilter& filter, const std::complex<float>* samples,
     thread_local std::vector<float> scratch;
     scratch.resize(std::max<size_t>(scratch.size(), 2 * room));
     float *re = scratch.data(), *im = re + room;
-    const Mixer mixer(filter.turns);
+    const Mixer mixer(filter.turns, filter.dc);
     const auto place = [&](int64_t k) {
         return filter.first + k * filter.step + .5 / filter.phases;
     };

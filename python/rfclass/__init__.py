@@ -32,6 +32,8 @@ _HOMES = {
     "stream": "api:stream",
     "train": "api:train",
     "enroll": "training.fingerprint:enroll",
+    "teach": "training.technology:teach",
+    "discover": "training.discovery:discover",
     "load_model": "models.file:load_model",
     "open_recording": "recordings:open_recording",
     "Recording": "recordings:Recording",

@@ -11,6 +11,7 @@ struct ChannelFilter {
     int phases, length, middle;  // the length is a multiple of 16
     double turns, first_turn;    // the mixer's cycles a sample, and its phase at sample 0
     double first, step;          // output k lies at sample first + k * step
+    std::complex<float> dc;      // is taken from each sample first
 };
 
 // Samples beyond either end count as zero.

@@ -37,6 +37,33 @@ def smoothed(values: np.ndarray, length: int) -> np.ndarray:
     return moving_sum(padded(values, length // 2, (length - 1) // 2), length) / length
 
 
+def local_mean(values: np.ndarray, length: int) -> np.ndarray:
+    """A centred moving mean along the last axis. Near the ends it is of fewer values."""
+    count = values.shape[-1]
+    totals = np.zeros((*values.shape[:-1], count + 1), np.promote_types(values.dtype, np.float64))
+    values.cumsum(-1, out=totals[..., 1:], dtype=totals.dtype)
+    first = np.arange(-(length // 2), count - length // 2)
+    start, stop = np.maximum(first, 0), np.minimum(first + length, count)
+    return (totals[..., stop] - totals[..., start]) / (stop - start)
+
+
+def run_around(
+    on: np.ndarray, anchor: int, pause: int, unseen: np.ndarray | None = None
+) -> tuple[int, int] | None:
+    """The start and stop of the run of true values at `anchor`, which may `pause` for so many.
+
+    Values that are `unseen` do not count toward a pause.
+    """
+    if not on[anchor]:
+        return None
+    places = np.flatnonzero(on)
+    clock = places if unseen is None else places - unseen.cumsum()[places]
+    breaks = np.flatnonzero(clock[1:] - clock[:-1] > pause + 1)
+    at = int(breaks.searchsorted(places.searchsorted(anchor)))
+    first, last = breaks[at - 1] + 1 if at else 0, breaks[at] if at < len(breaks) else -1
+    return int(places[first]), int(places[last]) + 1
+
+
 def in_rows(values: np.ndarray, length: int) -> np.ndarray:
     """The first axis cut into whole pieces of `length`; what is left over is dropped."""
     count = len(values) // length
@@ -75,3 +102,11 @@ def clipped_share(samples: np.ndarray) -> float:
 def quantile(values: np.ndarray, share: float) -> np.ndarray:
     """The nearest value along the last axis; far quicker than numpy's on small arrays."""
     return np.sort(values)[..., min(int(share * values.shape[-1]), values.shape[-1] - 1)]
+
+
+def gamma_quantile(sigmas: float, looks: Count) -> Count:
+    """What a mean of `looks` unit noise powers passes as rarely as a Gaussian does `sigmas`.
+
+    This is Wilson and Hilferty's approximation, which errs on the safe side for few looks.
+    """
+    return (1 - 1 / (9 * looks) + sigmas / (3 * looks**0.5)) ** 3

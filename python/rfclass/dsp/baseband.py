@@ -20,6 +20,7 @@ class Baseband:
     rate: float
     centre: float = 0.0  # the frequency in the stream that is 0 Hz here
     start: float = 0.0  # the time of sample 0, in seconds of the stream
+    dc: complex = 0j  # the receiver's offset, which `channel` takes out
 
     @property
     def stop(self) -> float:
@@ -33,7 +34,7 @@ class Baseband:
         """A view, not a copy."""
         first = self.index(start)
         samples = self.samples[first : self.index(stop)]
-        return Baseband(samples, self.rate, self.centre, self.start + first / self.rate)
+        return Baseband(samples, self.rate, self.centre, self.start + first / self.rate, self.dc)
 
     def channel(
         self,
@@ -62,7 +63,15 @@ class Baseband:
         taps, middle = _low_pass(band, round(skirt, 2), on_grid)
         shift = self.centre - centre
         samples = native.channel(
-            self.samples, taps, middle, shift / self.rate, shift * self.start, first, step, count
+            self.samples,
+            taps,
+            middle,
+            shift / self.rate,
+            shift * self.start,
+            first,
+            step,
+            count,
+            self.dc,
         )
         return Baseband(samples, self.rate / step, centre, start)
 

@@ -32,5 +32,9 @@ class Fifo:
     def view(self, start: int, stop: int) -> np.ndarray:
         return self._items[start - self._origin : min(stop, self.stop) - self._origin]
 
+    def clear(self) -> None:
+        """Begin again at position 0."""
+        self._origin = self.start = self.stop = 0
+
     def drop_before(self, position: int) -> None:
         self.start = min(max(position, self.start), self.stop)

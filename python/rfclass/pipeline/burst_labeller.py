@@ -3,11 +3,13 @@
 import importlib
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from ..arrays import Samples
 from ..detect.burst import Burst
 from ..detect.detector import Detector, Report
+from ..dsp.threads import one_blas_thread
 from ..models.card import UNKNOWN
 from ..models.file import Model, load_model
 from ..options import Options
@@ -15,7 +17,6 @@ from ..protocols.blind import describe
 from .judge import Judge, Verdict
 from .labeller import Finding, Labeller
 from .technology_judge import TechnologyJudge
-from .workers import one_blas_thread
 
 # Imported on use: each kind of model loads only its own code.
 DEVICE_JUDGES = {
@@ -36,9 +37,19 @@ class BurstLabeller(Labeller):
         self._judges: list[Judge] = [kinds]
         if names_devices:
             self._judges.append(_device_judge(model, sample_rate, options))
-        self._detector = Detector(sample_rate, kinds.protocols, options.threads, options.deep)
+        self._detector = Detector(
+            sample_rate,
+            kinds.protocols,
+            options.threads,
+            options.deep,
+            whole_bursts=bool(
+                names_devices or model.weights or options.keep_signals or options.measure
+            ),
+            patience=self._judges[-1].patience,
+        )
 
     def push(self, samples: Samples) -> list[Finding]:
+        self._detector.hurried, self._detector.tuning = self.hurried, self.frequency
         return self._findings(self._detector.push(samples))
 
     def finish(self) -> list[Finding]:
@@ -47,17 +58,27 @@ class BurstLabeller(Labeller):
     def status(self) -> dict[str, Any]:
         return {"dropped": self._detector.dropped} | self._judges[-1].status()
 
+    def _findings(self, blocks: Iterable[list[Report]]) -> list[Finding]:
+        findings = []
+        for reports in blocks:
+            findings += self._judged(reports)
+        self.on_air = self._detector.on_air
+        return findings
+
     @one_blas_thread()
-    def _findings(self, reports: Iterable[Report]) -> list[Finding]:
+    def _judged(self, reports: list[Report]) -> list[Finding]:
         for judge in self._judges:
             judge.frequency = self.frequency
-        return [self._finding(report, self._measure(report.burst)) for report in reports]
+        bursts = dict.fromkeys(report.burst for report in reports)  # a short one is reported twice
+        tasks = (partial(self._measure, burst) for burst in bursts)
+        measured = dict(zip(bursts, self._detector.pool.run(tasks), strict=True))
+        return [self._finding(report, measured[report.burst]) for report in reports]
 
     def _measure(self, burst: Burst) -> Sequence[Any]:
         return [describe(burst), *(judge.measure(burst) for judge in self._judges)]
 
     def _finding(self, report: Report, measured: Sequence[Any]) -> Finding:
-        burst, box = report.burst, report.burst.box
+        burst, box, measure = report.burst, report.burst.box, self._options.measure
         (modulation, symbol_rate), *measures = measured
         verdicts = [
             judge.decide(each, report.final)
@@ -80,6 +101,7 @@ class BurstLabeller(Labeller):
             modulation=modulation,
             symbol_rate=symbol_rate,
             signal=burst.signal if report.final and self._options.keep_signals else None,
+            measured=measure(burst, self.frequency) if report.final and measure else None,
         )
 
 

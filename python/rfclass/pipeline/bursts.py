@@ -21,10 +21,10 @@ def bursts_in(recording: Recording, protocols: Sequence[Recogniser] = PROTOCOLS)
 
 
 def bursts_of(detector: Detector, chunks: Iterable[Samples]) -> Iterator[Burst]:
-    return (report.burst for report in _reports(detector, chunks) if report.final)
-
-
-def _reports(detector: Detector, chunks: Iterable[Samples]) -> Iterator[Report]:
     for samples in chunks:
-        yield from detector.push(samples)
-    yield from detector.finish()
+        yield from _ended(detector.push(samples))
+    yield from _ended(detector.finish())
+
+
+def _ended(blocks: Iterable[list[Report]]) -> Iterator[Burst]:
+    return (report.burst for reports in blocks for report in reports if report.final)

@@ -76,6 +76,7 @@ class Event:
     # The isolated transmission, for outputs that asked for it. It is never sent. Its centre is on
     # the scale of the edges, and its start on that of `offset`.
     signal: Baseband | None = field(default=None, compare=False, repr=False)
+    measured: Any = field(default=None, compare=False, repr=False)  # by `Options.measure`
 
     @property
     def topic(self) -> str:

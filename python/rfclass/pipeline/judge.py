@@ -26,6 +26,10 @@ class Judge(ABC):
     def measure(self, burst: Burst) -> Any:
         """The costly step. It changes no state, as it runs on several bursts at once."""
 
+    def patience(self, burst: Burst) -> float:
+        """Seconds of the burst that it needs before a first verdict."""
+        return 0.0
+
     def decide(self, measured: Any, final: bool) -> Verdict:
         """Called in the order of the events. A `final` one may teach the judge."""
         return measured

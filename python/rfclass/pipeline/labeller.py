@@ -33,6 +33,7 @@ class Finding:
     modulation: str | None = None
     symbol_rate: float | None = None
     signal: Baseband | None = field(default=None, compare=False)
+    measured: Any = field(default=None, compare=False)
 
 
 class Labeller(ABC):

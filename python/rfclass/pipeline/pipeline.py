@@ -169,6 +169,11 @@ class Pipeline:
         """Each kind of model loads only its own code."""
         card = model.card
         if self._hears_whole_band(card):
+            if model.technology:
+                raise RfclassError(
+                    f"{card.name} hears the whole band, so no technology model can run beside it; "
+                    "add --isolate"
+                )
             from .voting import WindowLabeller
 
             labeller = WindowLabeller(model, rate, self.options)
@@ -225,6 +230,7 @@ class Pipeline:
             symbol_rate=finding.symbol_rate and round(float(finding.symbol_rate), 1),
             duration=round((stop - start) / self.stream.sample_rate, 7),
             signal=signal,
+            measured=finding.measured,
             decided_at=int(min(decided_at, self.position - 1)),
         )
 

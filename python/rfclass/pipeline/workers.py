@@ -1,47 +1,22 @@
-"""Share work among cores, and keep libraries off those that GNU Radio needs."""
+"""Share work among processes."""
 
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
+from ..dsp.threads import libraries
 from ..errors import RfclassError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Task = Callable[[], object]
 
 BATCHES_A_WORKER = 64
 
 _assignment: tuple[Callable[[Any], Any], Sequence[Any]]  # in a worker process
-_controller = cache(ThreadpoolController)  # finding the libraries takes milliseconds
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Our matrices are too small to share out, and BLAS threads that wait for more spin.
-
-    Left alone, they double the technology model's CPU time.
-    """
-    with _controller().limit(limits=1, user_api="blas"):
-        yield
-
-
-class ThreadPool:
-    """Threads for tasks that spend their time in numpy and scipy, outside the interpreter lock."""
-
-    def __init__(self, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(threads, "rfclass") if threads > 1 else None
-
-    def run(self, tasks: Iterable[Task]) -> None:
-        list((self._pool.map if self._pool else map)(lambda task: task(), tasks))
 
 
 def in_processes(
@@ -87,4 +62,4 @@ def _start_worker(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=end_with_parent, daemon=True).start()
-    _controller().limit(limits=1)
+    libraries().limit(limits=1)

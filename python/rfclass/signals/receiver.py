@@ -1,6 +1,6 @@
-"""What a receiver adds: noise, a DC spike, spurs, IQ imbalance, clipping and rounding."""
+"""What a receiver adds: noise, DC, spurs, IQ imbalance, gain control, clipping and rounding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..snr import SNR_BANDWIDTH
 from .waveform import Rng, filtered, phasor, white_noise
 
 TILT_TAPS = 33
+AGC_STEP, AGC_RELEASE = 32, 0.1  # samples between its updates, and how far each lets the gain rise
 
 
 def amplitude_for(snr_db: float, sample_rate: float) -> float:
@@ -35,6 +36,15 @@ class Receiver:
     tilt_db: float = 0.0  # gain at the band's upper edge, less that at its lower
     full_scale: float | None = None  # I and Q clip here, and the output is scaled to +-1
     bits: int | None = None  # needs a full scale
+    agc: float | None = None  # the gain falls to keep the amplitude below this
+    dc_pull: complex = 0j  # the DC offset moves by this share of the signal's amplitude
+    settling: tuple[complex, float] = (
+        0j,
+        1.0,
+    )  # a first DC offset, and its time constant in samples
+    gain_steps: tuple[
+        tuple[float, float], ...
+    ] = ()  # from this share of the stream on, this factor
 
     @classmethod
     def random(cls, rng: Rng, *, spurs: int = 3) -> "Receiver":
@@ -48,6 +58,20 @@ class Receiver:
             tilt_db=rng.uniform(-6, 6),
         )
 
+    @classmethod
+    def overloaded(cls, rng: Rng) -> "Receiver":
+        """An 8-bit dongle, as recordings of remote controls and sensors show it."""
+        full_scale = rng.uniform(6, 30)
+        return replace(
+            cls.random(rng),
+            full_scale=full_scale,
+            bits=8,
+            agc=rng.uniform(0.7, 3) * full_scale if rng.random() < 0.5 else None,
+            dc_pull=random_phasor(rng, -45, -25),
+            settling=(random_phasor(rng, -10, 10), rng.uniform(500, 5000)),
+            gain_steps=((rng.random(), 10 ** (rng.uniform(-6, 6) / 20)),),
+        )
+
     def receive(self, rng: Rng, air: Samples) -> Samples:
         samples = air + white_noise(rng, len(air))
         if self.tilt_db:
@@ -57,10 +81,27 @@ class Receiver:
             samples += np.complex64(amplitude) * phasor(frequency * np.arange(len(samples)))
         if self.image:
             samples = with_image(samples, self.image)
+        for share, factor in self.gain_steps:
+            samples[round(share * len(samples)) :] *= np.float32(factor)
+        if self.agc:
+            samples = _gain_controlled(samples, self.agc)
+        if self.dc_pull:
+            samples += np.complex64(self.dc_pull) * np.abs(samples)
+        if self.settling[0]:
+            samples += self.settling[0] * np.exp(-np.arange(len(samples)) / self.settling[1])
         samples += np.complex64(self.dc)
         if self.full_scale is None:
             return samples
         return digitised(samples, self.full_scale, self.bits)
+
+
+def _gain_controlled(samples: Samples, limit: float) -> Samples:
+    """The gain falls at once and rises slowly, so the noise dips under a strong signal."""
+    starts = np.arange(0, len(samples), AGC_STEP)
+    over = np.log(np.maximum(np.maximum.reduceat(np.abs(samples), starts) / limit, 1))
+    release = AGC_RELEASE * np.arange(len(over))
+    fall = np.maximum.accumulate(over + release) - release
+    return samples * np.exp(-np.interp(np.arange(len(samples)), starts, fall)).astype(np.float32)
 
 
 def digitised(samples: Samples, full_scale: float, bits: int | None = None) -> Samples:

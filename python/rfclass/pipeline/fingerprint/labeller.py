@@ -6,12 +6,12 @@ import numpy as np
 
 from ...arrays import Samples
 from ...detect.whole_band.frontend import FrontEnd, Stretch
+from ...dsp.threads import one_blas_thread
 from ...models.card import UNKNOWN
 from ...models.file import Model
 from ...models.fingerprint import galleries_of, probabilities
 from ...options import Options
 from ..labeller import Finding, Labeller
-from ..workers import one_blas_thread
 from .families import FAMILIES, retuning
 from .pieces import Cutter, Piece, Role
 

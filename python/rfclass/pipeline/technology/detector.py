@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Samples
 from ...dsp.arrays import clipped_share
-from ..workers import ThreadPool, one_blas_thread
+from ...dsp.threads import ThreadPool, one_blas_thread
 from .fine_spectrum import FineSpectrum
 from .grid import HANN_BINS, SLAB, WARM_UP_FRAMES, Grid
 from .spectrogram import Spectrogram

@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...arrays import Floats, Samples
 from ...dsp.arrays import hann
-from ..workers import Task
 from .baseband import Baseband
 from .grid import HISTORY, ROW, SLAB, Box, Grid
 
@@ -32,7 +31,7 @@ class Spectrogram:
     def start(self) -> int:
         return max(0, -(-self.stop // SLAB) * SLAB - HISTORY)
 
-    def extend(self, samples: Samples) -> list[Task]:
+    def extend(self, samples: Samples) -> list:
         """Add a slab, which these tasks fill in, in any order or side by side.
 
         Only the stream's last slab may be short, and its last row is filled up.

@@ -1,0 +1,159 @@
+"""How far a signal reaches in frequency, and how strong it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..dsp.arrays import gamma_quantile, local_mean, run_around
+from .air import Air
+from .grid import Patch, looks_in
+
+DEPTH = 0.045  # its edges lie this far below the density that most of its power has
+BULK, BULK_DEPTH = 0.7, 1e-3
+SIGMAS, LEAST_EXCESS = 3.0, 0.25
+FIRST_REACH = 48  # bins
+MOST_FRAMES = 768
+NARROW_BINS = 8
+
+
+class Neighbour(Protocol):
+    patch: Patch
+    power: float
+    cause: Any  # of a spurious response
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    low: int
+    high: int
+    power: float  # the mean square of its samples
+    noise: float  # in each bin
+    carrier: float  # the share of the power that lies in its strongest line
+    spill: float  # the power in the spare bins beside it, over its own
+
+    @property
+    def level(self) -> float:
+        """Its mean density over the noise's."""
+        return self.power / (self.noise * (self.high - self.low))
+
+
+def spare_bins(bins: int) -> int:
+    return bins // 2
+
+
+def find_band(
+    air: Air, patch: Patch, on: np.ndarray | None, gain: float, others: Sequence[Neighbour]
+) -> Band | None:
+    """Of the signal that is strongest in the patch, from those of its frames that are `on`."""
+    reach = max(FIRST_REACH, 2 * patch.bins)
+    while True:
+        low, high = air.grid.clipped(patch.low - reach, patch.high + reach)
+        spectrum = _Spectrum(air, patch.across(low, high), on, gain)
+        edges = spectrum.edges(patch, others)
+        if not edges:
+            return None
+        if (edges[0] > low + 1 or not low) and (edges[1] < high - 1 or high == air.grid.bins):
+            return spectrum.band(*edges)
+        reach *= 8
+
+
+def measure_band(air: Air, patch: Patch, on: np.ndarray | None, gain: float) -> Band:
+    """Of a signal whose edges are known."""
+    wider = patch.across(*air.grid.clipped(patch.low - 1, patch.high + 1))
+    return _Spectrum(air, wider, on, gain).band(patch.low, patch.high)
+
+
+class _Spectrum:
+    def __init__(self, air: Air, patch: Patch, on: np.ndarray | None, gain: float) -> None:
+        step = patch.frames // MOST_FRAMES + 1
+        power = air.spectrogram.power(patch)[::step]
+        weights = np.ones(len(power), "f") if on is None else on[::step].astype("f")
+        self._frames, self._low = max(float(weights.sum()), 1), patch.low
+        self._noise = air.floor.noise[patch.low : patch.high] * gain
+        self._spurs = air.floor.spurs[patch.low : patch.high] * max(gain / air.floor.gain, 1)
+        self._excess = (weights / np.float32(self._frames)) @ power - self._noise - self._spurs
+
+    def band(self, low: int, high: int) -> Band:
+        excess = self._excess[max(low - self._low - 1, 0) : high - self._low + 1]
+        noise = float(self._noise[low - self._low : high - self._low].mean())
+        power, peak = max(float(excess.sum()), 1e-3 * noise), int(excess.argmax())
+        line = float(excess[max(peak - 1, 0) : peak + 2].sum())
+        spare = spare_bins(high - low)
+        around = float(
+            self._excess[max(low - self._low - spare, 0) : high - self._low + spare].sum()
+        )
+        return Band(low, high, power, noise, line / power, around / power - 1)
+
+    def edges(self, patch: Patch, others: Sequence[Neighbour]) -> tuple[int, int] | None:
+        excess, first = self._excess.copy(), self._low
+        inside = slice(patch.low - first, patch.high - first)
+        skipped = self._spurs > np.maximum(self._noise, 2 * excess)
+        strongest = inside.start + int(excess[inside].argmax())
+        walls = self._take_out(others, patch, strongest, excess, skipped)
+        kept = np.flatnonzero(~skipped)
+        noise = float(self._noise[strongest])
+        levels, looks = excess[kept] / noise, looks_in(self._frames, 1)
+        begin, end = kept.searchsorted((inside.start, inside.stop)).tolist()
+        if begin == end or (level := float(levels[begin:end].mean())) <= 0:
+            return None
+        length = 1
+        while gamma_quantile(SIGMAS, looks) - 1 > level / 2 and 2 * length <= end - begin:
+            length *= 2
+            looks = looks_in(self._frames, length)
+        levels = local_mean(levels, length) if length > 1 else levels
+        peak = begin + int(levels[begin:end].argmax())
+        top = float(levels[peak])
+        least = max(gamma_quantile(SIGMAS, looks) - 1, LEAST_EXCESS)
+        least = least * np.maximum(self._noise[kept] / noise, 1)
+        if not (run := run_around(levels > np.maximum(least, BULK_DEPTH * top), peak, 1)):
+            return None
+        ranked = np.sort(levels[run[0] : run[1]])[::-1]
+        totals = ranked.cumsum()
+        bulk = float(ranked[(totals >= BULK * totals[-1]).argmax()])
+        clear = levels > np.maximum(least, DEPTH * bulk)
+        if not (run := run_around(clear, peak, max(1, min(patch.bins, len(ranked)) // 8))):
+            return None
+        low, high = _short_of_walls(levels, kept, walls, peak, *run)
+        return first + int(kept[low]), first + int(kept[high - 1]) + 1
+
+    def _take_out(
+        self,
+        others: Sequence[Neighbour],
+        patch: Patch,
+        strongest: int,
+        excess: np.ndarray,
+        skipped: np.ndarray,
+    ) -> list[int]:
+        """Remove the signals that are known already. Returns the bins at which wide ones begin."""
+        walls = []
+        for other in others:
+            where, share = other.patch, other.patch.shared_frames(patch) / patch.frames
+            low, high = max(where.low - self._low, 0), where.high - self._low
+            if other.cause or share <= 0 or high <= 0 or low >= len(excess):
+                continue
+            density = share * other.power / where.bins
+            if low <= strongest < high or density < DEPTH * excess[strongest]:
+                excess[low:high] -= density
+            elif where.bins <= NARROW_BINS and 2 * where.bins < patch.bins:
+                skipped[max(low - 1, 0) : high + 1] = True
+            else:
+                wall = low if low > strongest else high - 1
+                excess[slice(wall, None) if low > strongest else slice(high)] = 0
+                walls.append(wall)
+        return walls
+
+
+def _short_of_walls(
+    levels: np.ndarray, kept: np.ndarray, walls: list[int], peak: int, low: int, high: int
+) -> tuple[int, int]:
+    """A band that runs up a neighbour's skirt ends in the valley between the two."""
+    for wall in walls:
+        if 0 < wall - kept[high - 1] <= 2:
+            valley = peak + int(levels[peak:high].argmin())
+            high = max(valley, peak + 1) if 4 * levels[valley] < levels[peak] else high
+        elif 0 < kept[low] - wall <= 2:
+            valley = low + int(levels[low : peak + 1].argmin())
+            low = min(valley + 1, peak) if 4 * levels[valley] < levels[peak] else low
+    return low, high

@@ -1,0 +1,108 @@
+"""Whether a signal that no protocol vouches for is a transmission at all."""
+
+import numpy as np
+
+from ..dsp.arrays import in_rows, kurtosis, local_mean, power_of, quantile, run_around
+from ..snr import SNR_BANDWIDTH
+from .air import Air
+from .grid import BLOCK, looks_in
+from .track import Track
+
+SIGMAS, FOLLOWED_SIGMAS, FOLLOWED_LEVEL = 12.0, 7.0, 0.3
+# Real noise comes in bursts, so the briefer a signal, the stronger it must be: for so many
+# seconds of carrier, any of these pairs of a level and an SNR.
+LEAST = (
+    (0.02, ((0.5, 0.7), (3.0, 0.16))),
+    (0.001, ((1.5, 1.5), (12.0, 0.5))),
+    (0.0, ((5.0, 2.5),)),
+)
+SHORTEST_S = 60e-6  # less is an impulse
+SHORT_FRAMES, SHORT_BINS = 24, 12
+WIDE_SHARE, FLAT, NOISE_KURTOSIS = 0.6, 4.0, 1.7
+DC_BINS, DC_HZ, DRIVEN_HZ, DC_SHARE = 6, 60.0, 300.0, 0.85
+
+
+def is_worth_following(air: Air, track: Track) -> bool:
+    return (
+        track.level > FOLLOWED_LEVEL and _sigmas(track) > FOLLOWED_SIGMAS and _snr(air, track) > 0.1
+    )
+
+
+def is_clear(air: Air, track: Track) -> bool:
+    seconds, snr = track.on_frames / air.grid.frame_rate, _snr(air, track)
+    least = next(pairs for shortest, pairs in LEAST if seconds >= shortest)
+    return (
+        any(track.level > level and snr > ratio for level, ratio in least)
+        and _sigmas(track) > SIGMAS
+        and track.box(air.grid).duration > SHORTEST_S
+    )
+
+
+def _sigmas(track: Track) -> float:
+    return track.level * looks_in(track.on_frames, track.patch.bins) ** 0.5
+
+
+def _snr(air: Air, track: Track) -> float:
+    return track.power / track.noise * air.grid.bin_hz / SNR_BANDWIDTH
+
+
+def is_more_noise(air: Air, track: Track) -> bool:
+    """A step of the gain, like a spark, gives noise with the shape of the floor."""
+    if track.patch.bins < WIDE_SHARE * air.grid.bins:
+        return False
+    patch = air.held(track.patch.during(track.patch.start, track.patch.start + BLOCK))
+    patch = patch.during(patch.start, min(patch.stop, track.patch.stop))
+    whole = patch.across(0, air.grid.bins)
+    ratios = air.spectrogram.power(whole).mean(0) / air.floor.level
+    parts = in_rows(ratios, air.grid.bins // 16).mean(1)
+    if parts.max() > FLAT * parts.min():
+        return False
+    samples = air.isolated(patch).samples
+    return (
+        len(samples) < 2
+        or kurtosis(samples - samples.mean()) > NOISE_KURTOSIS
+        or air.floor.spurs.sum() > 0.3 * air.floor.level.sum()
+    )
+
+
+def is_dc_offset(air: Air, track: Track, driven: bool) -> bool:
+    """A receiver's offset does not turn as a carrier does. It moves slowly, unless `driven`."""
+    patch = air.held(track.patch)
+    if patch.bins > DC_BINS or not patch.low <= air.grid.hop < patch.high:
+        return False
+    box = air.grid.box(patch)
+    signal = air.samples.channel(0, box.width + 2 * abs(box.centre), start=box.start, stop=box.stop)
+    samples = signal.samples.astype(complex)
+    if len(samples) < 8:
+        return True
+    if driven:
+        samples -= samples.mean()
+        turn = np.vdot(samples[:-1], samples[1:])
+        return bool(abs(np.angle(turn)) * signal.rate / (2 * np.pi) < DRIVEN_HZ)
+    length = max(min(round(signal.rate / DC_HZ / 4), len(samples) // 4), 1)
+    slow = in_rows(samples, length).mean(1)
+    noise = track.noise * signal.rate / air.grid.bin_hz
+    fast = float(power_of(samples).mean() - power_of(slow).mean()) - noise
+    return fast < (1 - DC_SHARE) * track.power * track.on_frames / track.patch.frames
+
+
+def time_exactly(air: Air, track: Track) -> None:
+    """Frames are too coarse for a short burst, so its ends are read from its envelope."""
+    patch = track.patch
+    if patch.frames > SHORT_FRAMES or patch.bins < SHORT_BINS or track.level < 4:
+        return
+    signal = air.isolated(patch.during(max(patch.start - 1, 0), patch.stop + 1))
+    if len(signal.samples) < 16:
+        return
+    envelope = local_mean(power_of(signal.samples), max(4, round(10e-6 * signal.rate)))
+    top = float(quantile(envelope, 1 - 0.25 / (patch.frames + 2)))
+    noise = track.noise * signal.rate / air.grid.bin_hz
+    on = envelope > max(0.2 * top, 4 * noise)
+    if run := run_around(on, int(envelope.argmax()), len(on)):
+        start, stop = (signal.start + edge / signal.rate for edge in run)
+        track.power *= (
+            max(patch.frames / air.grid.frame_rate / (stop - start), 1) if patch.frames < 8 else 1
+        )
+        if track.exact_start is None:
+            track.exact_start = start
+        track.exact_stop = track.exact_stop or stop

@@ -1,0 +1,102 @@
+"""The floor at the start of a stream, when a signal may have been on all along."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..dsp.arrays import in_rows, kurtosis, power_of, quantile, run_around
+from ..dsp.baseband import Baseband
+from .air import Air
+from .burst import Burst, Recognition
+from .floor import LEAST_POWER, Floor, running_median
+from .grid import ROW, Patch
+from .spectrogram import Spectrogram
+
+QUIET_SHARE, QUIET_OF_NOISE = 0.2, 0.56  # a quantile of a bin's rows, and where noise has it
+NOISE_PEAK = 3.0
+HUMP, HUMP_DEPTH, BASE_SHARE, MOST_HUMPS = 3.0, 0.03, 0.1, 12
+CARRIER_BINS = 5
+STRETCH_S, STRETCH_MISFIT = 8e-3, 1.6
+STEADY_KURTOSIS, KEYED_FIFTH = 1.6, 0.11  # noise has 2, and its lowest fifth reaches 0.22
+DEEPEST = 1e-4  # how far below a signal that fills the band its noise may be taken to lie
+
+
+def first_floor(
+    spectrogram: Spectrogram, samples: Baseband, recognise: Callable[[Burst], Recognition | None]
+) -> Floor:
+    """What each bin holds at its quietest, less the humps in that which are signals."""
+    grid = spectrogram.grid
+    whole = Patch(spectrogram.start, spectrogram.stop, 0, grid.bins)
+    level = _quiet_level(in_rows(spectrogram.power(whole), ROW).mean(1))
+    air = Air(grid, spectrogram, Floor(level), replace(samples, dc=0))
+    base = float(quantile(running_median(level, CARRIER_BINS), BASE_SHARE))
+    untested, carriers = np.ones(grid.bins, bool), air.floor.spurs
+    for _ in range(MOST_HUMPS):
+        peak = int((level * untested).argmax())
+        last = level[peak] < HUMP * base or not untested[peak]
+        low, high = (0, grid.bins) if last else _hump(level, untested, peak, base)
+        untested[max(low - 2, 0) : high + 2] = False
+        share = float(carriers[low:high].sum() / level[low:high].sum())
+        hump = whole.across(low, high)
+        if noise_share := _signal_in(air, hump, level, share, recognise):
+            _level_off(level, hump, noise_share)
+        if last:
+            break
+    return Floor(level)
+
+
+def _quiet_level(rows: np.ndarray) -> np.ndarray:
+    rows = rows[rows.any(1)].astype(np.float64) + LEAST_POWER  # digital silence is no noise
+    if not len(rows):
+        return np.full(rows.shape[1], LEAST_POWER)
+    gains = quantile(rows / quantile(rows.T, QUIET_SHARE), 0.3)
+    rows /= (gains / np.median(gains))[:, None]
+    quiet = rows <= NOISE_PEAK / QUIET_OF_NOISE * quantile(rows.T, QUIET_SHARE)
+    return (rows * quiet).sum(0) / quiet.sum(0)
+
+
+def _hump(level: np.ndarray, untested: np.ndarray, peak: int, base: float) -> tuple[int, int]:
+    high = untested & (level > max(HUMP_DEPTH * level[peak], HUMP / 2 * base))
+    run = run_around(high, peak, max(1, len(level) // 64))
+    assert run
+    return run
+
+
+def _signal_in(
+    air: Air,
+    hump: Patch,
+    level: np.ndarray,
+    carrier_share: float,
+    recognise: Callable[[Burst], Recognition | None],
+) -> float | None:
+    """The share of the hump's power that is noise, if the hump is neither noise nor a spur."""
+    power, signal = float(level[hump.low : hump.high].sum()), air.isolated(hump)
+    if len(signal.samples) < 32:
+        return None
+    length = min(max(round(STRETCH_S * signal.rate), 64), len(signal.samples))
+    stretches = in_rows(signal.samples / np.float32(power**0.5), length)
+    misfit = power_of(stretches).mean(1)
+    typical = stretches[(misfit < STRETCH_MISFIT) & (misfit > 1 / STRETCH_MISFIT)].ravel()
+    if not len(typical):
+        return None
+    powers = power_of(typical)
+    if quantile(powers, 0.2) < KEYED_FIFTH * powers.mean():
+        return DEEPEST
+    if (flatness := kurtosis(typical)) < STEADY_KURTOSIS - carrier_share**2:
+        return max(1 - (2 - flatness) ** 0.5, DEEPEST)
+    if hump.bins <= CARRIER_BINS:
+        return None
+    box = air.grid.box(hump)
+    known = recognise(Burst(box, power, power / box.width / 100, air.samples, ended=False))
+    fills = known and known.edges and known.edges[1] - known.edges[0] > 0.6 * box.width
+    return 0.01 if fills else None
+
+
+def _level_off(level: np.ndarray, hump: Patch, noise_share: float) -> None:
+    """Under the hump goes what lies beside it, or what its own samples tell of the noise."""
+    spare = hump.bins // 2 + 2
+    low, high = max(hump.low - spare, 0), min(hump.high + spare, len(level))
+    beside = np.concatenate([level[low : hump.low], level[hump.high : high]])
+    noise = quantile(beside, 0.25) if len(beside) > 2 else noise_share * level.mean()
+    level[low:high] = np.minimum(level[low:high], noise)

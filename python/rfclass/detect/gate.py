@@ -1,0 +1,128 @@
+"""Whether a signal is on, frame by frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dsp.arrays import gamma_quantile, local_mean
+from .air import Air
+from .band import Band, Neighbour
+from .grid import BLOCK, Patch, looks_in
+
+DEPTH = 0.05  # of its level, down to which it counts as on
+SIGMAS, GUARD_SIGMAS = 4.6, 2.0
+LEAST_EXCESS = 0.2
+WIDE_SHARE = 0.5  # of the band; a wider signal raises the measured gain
+SPUR_DOUBT = 4.0
+HIDING, HEADROOM = 2.0, 1.4  # a neighbour's power in the band, over the signal's and its own
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    start: int
+    excess: np.ndarray  # in each frame, over the noise
+    on: np.ndarray
+    hidden: np.ndarray | None  # by a stronger signal in its band
+
+
+class Gate:
+    """Compares a band with the floor, and with guard bands beside it, which splatter fills too."""
+
+    def __init__(self, air: Air, band: Band, gain: float) -> None:
+        self._air, self.band, self.gain = air, band, gain
+        bins, level = band.high - band.low, band.level
+        self.smoothing = 1
+        while self._noise_peak(SIGMAS, bins) - 1 > level / 2 and self.smoothing < BLOCK:
+            self.smoothing *= 2
+        self._threshold = max(self._noise_peak(SIGMAS, bins), 1 + LEAST_EXCESS)
+        gap, width = bins // 4 + 1, max(bins // 4, 3)
+        self._guard_peak = self._noise_peak(GUARD_SIGMAS, width)
+        self._low, self._high = air.grid.clipped(band.low - gap - width, band.high + gap + width)
+        self._guards = (self._low, band.low - gap), (band.high + gap, self._high)
+        self._wide = bins > WIDE_SHARE * air.grid.bins
+        noise = air.floor.noise[self._low : self._high] * gain
+        self._spurs = (air.floor.spurs[self._low : self._high] / noise).astype(np.float32)
+        trust = 1 / (1 + SPUR_DOUBT * self._spurs / (level * bins))
+        self._shares = np.zeros((3, len(noise)), np.float32)
+        for row, (low, high) in enumerate([(band.low, band.high), *self._guards]):
+            if low < high:
+                part = slice(low - self._low, high - self._low)
+                self._shares[row, part] = trust[part] / trust[part].sum()
+        self._scale = (1 / noise).astype(np.float32)
+
+    def _noise_peak(self, sigmas: float, bins: int) -> float:
+        return gamma_quantile(sigmas, looks_in(self.smoothing, bins))
+
+    def presence(self, start: int, stop: int, others: Sequence[Neighbour] = ()) -> Presence:
+        air, band = self._air, self.band
+        patch = air.held(Patch(start, stop, self._low, self._high))
+        others = [
+            each
+            for each in others
+            if each.patch.shared_bins(patch) > 0 and each.patch.shared_frames(patch) > 0
+        ]
+        shares = self._without_narrow(others) if others else self._shares
+        gains = air.floor.gains(patch.start, patch.stop)
+        levels = (shares * self._scale) @ air.spectrogram.power(patch).T
+        levels -= (shares @ self._spurs)[:, None] * air.floor.spur_gains(gains)
+        gains = gains / np.float32(self.gain)
+        for row, (low, high) in enumerate(self._guards, 1):
+            if low >= high:
+                levels[row] = np.minimum(gains, 1) if self._wide else gains
+        hidden = self._allow_for(others, patch, levels, gains) if others else None
+        raw = levels[0]
+        if self.smoothing > 1:
+            levels, gains = local_mean(levels, self.smoothing), local_mean(gains, self.smoothing)
+        guard = np.minimum(levels[1], levels[2])
+        fall = np.minimum(gains, 1)
+        floor = np.minimum(gains, np.maximum(self._guard_peak * guard, 1))
+        floor = fall if self._wide else np.maximum(floor, guard / self._guard_peak)
+        least = np.maximum(floor * self._threshold, floor + DEPTH * band.level * fall)
+        on = levels[0] > least
+        return Presence(patch.start, raw - floor, on if hidden is None else on & ~hidden, hidden)
+
+    def _is_narrow(self, other: Neighbour) -> bool:
+        band = self.band
+        shared = min(other.patch.high, band.high) - max(other.patch.low, band.low)
+        return 2 * shared < band.high - band.low
+
+    def _without_narrow(self, others: Sequence[Neighbour]) -> np.ndarray:
+        """Another signal in a small part of the band must not keep this one alive."""
+        shares = self._shares.copy()
+        for other in others:
+            if (
+                not other.cause
+                and self._is_narrow(other)
+                and other.power > DEPTH / 2 * self.band.power
+            ):
+                shares[
+                    0, max(other.patch.low - 1 - self._low, 0) : other.patch.high + 1 - self._low
+                ] = 0
+        left = float(shares[0].sum())
+        if left < 0.3:
+            return self._shares
+        shares[0] /= left
+        return shares
+
+    def _allow_for(
+        self, others: Sequence[Neighbour], patch: Patch, levels: np.ndarray, gains: np.ndarray
+    ) -> np.ndarray | None:
+        band, hidden = self.band, None
+        for other in others:
+            where = other.patch
+            time = slice(max(where.start - 1 - patch.start, 0), where.stop + 1 - patch.start)
+            if self._is_narrow(other):
+                for row, (low, high) in enumerate(self._guards, 1):
+                    if where.low < high and low < where.high:
+                        levels[row, time] = gains[time]
+                continue
+            shared = min(where.high, band.high) - max(where.low, band.low)
+            ratio = other.power * shared / where.bins / band.power
+            if ratio > HIDING:
+                hidden = np.zeros(patch.frames, bool) if hidden is None else hidden
+                hidden[time] = True
+            elif not other.cause:
+                levels[0, time] -= HEADROOM * ratio * band.level
+                levels[1:, time] = gains[time]
+        return hidden

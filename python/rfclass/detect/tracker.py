@@ -1,0 +1,161 @@
+"""Keep the list of signals up to date: follow the known ones, and grow new ones from CFAR hits."""
+
+import numpy as np
+
+from .air import Air
+from .cfar import HIGH, LOW, NO_HITS, POWER, SCORE, START, Cfar, patch_of, touching
+from .credibility import is_more_noise, is_worth_following
+from .grid import BLOCK, ROW, Patch
+from .track import Track
+
+MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
+YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
+ABOVE = 6.0  # times what a known signal puts in a cell, and the hit is another signal
+GUARD_FRAMES, GUARD_BINS = 2, 1
+
+
+class Tracker:
+    def __init__(self, air: Air) -> None:
+        self._air, self._cfar = air, Cfar(air.grid)
+        self._most = MOST_CANDIDATES + int(MOST_A_MHZ * air.grid.sample_rate / 1e6)
+        self._hits = NO_HITS
+        self.tracks: list[Track] = []  # open, or recent enough to explain others
+        self.dropped = 0
+        self._followed: dict[Track, tuple[Patch, float, int]] = {}  # as they were a block ago
+
+    def hear(self, block: Patch) -> None:
+        cells = self._air.spectrogram.cells(block.start, block.stop)
+        hits = self._cfar.hits(cells, self._air.floor, block.start)
+        self._hits = np.concatenate([self._hits, hits]) if len(self._hits) else hits
+
+    def others(self, track: Track) -> list[Track]:
+        """The transmissions that measurements of this track must allow for."""
+        patch = track.patch
+        start, reach = min(patch.start, self._air.horizon), 8 * patch.bins + 64
+        low, high = patch.low - reach, patch.high + reach
+        return [
+            each
+            for each in self.tracks
+            if (near := each.patch).low < high
+            and near.high > low
+            and near.stop > start
+            and each is not track
+        ]
+
+    def follow(self) -> None:
+        self._followed = {}
+        for track in sorted(self.tracks, key=lambda each: -each.power):
+            if track.cause:
+                track.patch = track.patch.during(
+                    track.patch.start, max(track.patch.stop, track.cause.patch.stop)
+                )
+            elif not (track.ended or track.sighting):
+                self._followed[track] = track.patch, track.power, track.on_frames
+                track.follow(self._air, self.others(track))
+
+    def _add(self, new: Track) -> None:
+        """What it hides is followed again, as that may have taken this signal for its own."""
+        self.tracks.append(new)
+        for track, before in self._followed.items():
+            hidden = 2 * track.patch.shared_bins(new.patch) >= track.patch.bins
+            if hidden and new.power > before[1] and not track.recognition:
+                track.patch, track.power, track.on_frames = before
+                track.follow(self._air, self.others(track))
+
+    def retry(self, patch: Patch, power: float) -> None:
+        """Search a patch again that a track has let go of."""
+        hit = [patch.start, patch.stop, patch.low, patch.high, power / patch.bins, 0]
+        self._hits = np.vstack([self._hits, hit])
+
+    def search(self, final: bool) -> None:
+        hits, waiting = self._hits, [NO_HITS]
+        for track in self.tracks:
+            if len(hits):
+                hits = hits[~self._explained(hits, track)]
+        for number in range(self._most + 1):
+            if not len(hits):
+                break
+            if number == self._most:
+                self.dropped += _count_apart(hits)
+                break
+            best = int(hits[:, SCORE].argmax())
+            seed = patch_of(hits[best])
+            track = Track(seed, 0.0, 0.0)
+            if not track.grow(self._air, self.others(track)):
+                taken = touching(hits, seed) & (hits[:, POWER] < ABOVE * hits[best, POWER])
+            elif is_more_noise(self._air, track):
+                wide = hits[:, HIGH] - hits[:, LOW] > self._air.grid.bins // 4
+                taken = touching(hits, track.patch) & wide
+            else:
+                own = touching(hits, track.patch)
+                track.crest = float(hits[own, POWER].max(initial=0))
+                taken = self._explained(hits, track)
+                if final or self._air.spectrogram.stop - track.patch.start >= YOUNG_FRAMES:
+                    if is_worth_following(self._air, track):
+                        self._add(track)
+                else:
+                    waiting.append(hits[own & (hits[:, START] >= track.patch.start - ROW)])
+            taken[best] = True
+            hits = hits[~taken]
+        self._hits = np.concatenate(waiting)
+
+    def _explained(self, hits: np.ndarray, track: Track) -> np.ndarray:
+        patch, smoothing = track.patch, track.gate.smoothing if track.gate else 0
+        frames, bins = GUARD_FRAMES + smoothing, GUARD_BINS + patch.bins // 16
+        mask = Patch(patch.start - frames, patch.stop + frames, patch.low - bins, patch.high + bins)
+        most = (track.power + track.noise * patch.bins) / (hits[:, HIGH] - hits[:, LOW])
+        if track.crest and not track.recognition:
+            most = np.minimum(most, track.crest + track.noise)
+        gain = track.gate.gain if track.gate else self._air.floor.gain
+        rise = max(
+            float(
+                self._air.floor.gains(self._air.spectrogram.stop - 1, self._air.spectrogram.stop)[0]
+            )
+            / gain,
+            self._air.floor.gain / gain,
+            1,
+        )
+        if patch.bins > self._air.grid.bins // 2:
+            rise = 1
+        return touching(hits, mask) & (hits[:, POWER] < ABOVE * rise * most)
+
+    def free_bins(self, block: Patch) -> np.ndarray:
+        free = np.ones(block.bins, bool)
+        for track in self.tracks:
+            patch = track.patch
+            if (track.cause or track).patch.stop > block.start:
+                spare = 2 + patch.bins // 8
+                free[max(patch.low - spare, 0) : patch.high + spare] = False
+        return free
+
+    def forget(self) -> None:
+        waiting = [each.patch.start for each in self.tracks if not (each.done or each.announced)]
+        self._air.horizon = self._air.spectrogram.stop - BLOCK - BLOCK // 2
+        horizon = min([self._air.horizon, *waiting])
+        self.tracks = [
+            each
+            for each in self.tracks
+            if not (each.done and (each.cause or each).ended)
+            or (each.cause or each).patch.stop > horizon
+        ]
+
+
+def _count_apart(hits: np.ndarray) -> int:
+    """About how many signals the hits stand for."""
+    count = 0
+    while len(hits):
+        patch = patch_of(hits[hits[:, SCORE].argmax()])
+        spare = 2 * patch.bins
+        hits = hits[
+            ~touching(
+                hits,
+                Patch(
+                    patch.start - 4 * ROW,
+                    patch.stop + 4 * ROW,
+                    patch.low - spare,
+                    patch.high + spare,
+                ),
+            )
+        ]
+        count += 1
+    return count
