@@ -26,7 +26,7 @@ def train(directory: str | Path, output: str | Path, config: TrainConfig | None 
     make_folder(output.parent)
     check_output(output, MODEL)
     is_network = config.architecture in WINDOW_ARCHITECTURES
-    running = _in_torch(config) if is_network else nullcontext()
+    running = _in_torch(config) if is_network or config.device != "cpu" else nullcontext()
     if not is_network and (config.epochs or config.batch_size or config.learning_rate):
         log.info(
             "A %s model has no epochs, batches or learning rate; --arch cvnn has",
