@@ -16,7 +16,8 @@ from gnuradio import gr
 
 from .clock import BANDWIDTH_KEY, HOST_TIMED, RADIO_TIMED, RETUNE_KEY, SILENCE_S
 
-BUFFER_S, LEAST_BUFFER, MOST_BUFFER = 0.25, 1 << 16, 1 << 21  # to last through a retune
+BUFFER_S, LEAST_BUFFER, MOST_BUFFER = 0.25, 1 << 17, 1 << 21  # to last through a retune
+ROOM = 1 << 15  # samples of output, in each call
 TIMING_S = 0.1  # of arrivals, to time a stream by
 LAG_SECONDS = 3
 CATCHING_UP_S = 0.001
@@ -53,6 +54,9 @@ class Gate(gr.basic_block):
     def __init__(self, rate: float, frequency: float, usable: float, has_clock: bool) -> None:
         gr.basic_block.__init__(self, "rfclass_radio_gate", [np.complex64], [np.complex64])
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        # Else the scheduler calls `forecast` 16 times, with ever less, each time the input is empty.
+        self.set_output_multiple(ROOM)
+        self.set_max_noutput_items(ROOM)
         self.buffer_size = min(max(round(BUFFER_S * rate), LEAST_BUFFER), MOST_BUFFER)
         self.flowing = threading.Event()
         self._rate, self._frequency, self._usable = rate, frequency, usable
