@@ -12,7 +12,7 @@ from .burst import MARGIN_S, Box, Burst, Recognition
 from .credibility import is_clear, is_dc_offset, time_exactly
 from .grid import BLOCK, Patch
 from .recogniser import Recogniser, Sighting
-from .sorter import Sorter
+from .sorter import stands_alone
 from .track import Track
 from .tracker import Tracker
 
@@ -37,7 +37,7 @@ class Reporter:
     ) -> None:
         self._patience = patience
         self._air, self._protocols, self._run, self._keep_s = air, protocols, run, keep_s
-        self.tracker, self._sorter = Tracker(air), Sorter(air)
+        self.tracker = Tracker(air)
         searches = (each.search(air.grid.sample_rate, deep) for each in protocols)
         self._searches = [each for each in searches if each]
         self._numbers, self._heard = count(), air.spectrogram.first
@@ -71,12 +71,9 @@ class Reporter:
             if not self._look(final):
                 break
         self._search(final)
-        self._sorter.sort(tracker.tracks, keyed_only=False)
-        if any(each.joined and not each.looked_at for each in tracker.tracks):
-            self._look(final)
         reports = [
             each
-            for track in sorted(tracker.tracks, key=lambda each: each.patch.start)
+            for track in sorted(tracker.tracks, key=lambda each: (each.patch.start, -each.power))
             for each in self._due(track, final)
         ]
         if blocks and not final:
@@ -93,8 +90,6 @@ class Reporter:
             return False
         for track in due:
             track.looked_at = -1 if track.ended else track.patch.frames
-        self._sorter.sort(tracker.tracks, keyed_only=True)
-        due = [each for each in due if not each.done]
         if self.hurried:
             tracker.dropped += sum(not each.announced for each in due)
             for track in due:
@@ -108,13 +103,12 @@ class Reporter:
         for track, recognition in zip(due, found, strict=True):
             if recognition and not self._is_of_another(track, recognition):
                 again |= self._adopt(track, recognition)
-            elif (
-                track.rest_of
-                and track.ended
-                and track.box(air.grid).duration < REST_SHARE * track.rest_of
-            ):
+            elif track.ended and track.box(air.grid).duration < REST_SHARE * track.rest_of:
                 track.done = True
-        return again
+        for track in sorted(due, key=lambda each: -each.power):
+            if not (track.recognition or track.done or track.announced):
+                stands_alone(air, track, tracker.tracks)
+        return again or any(not each.looked_at for each in due)
 
     def _is_of_another(self, track: Track, recognition: Recognition) -> bool:
         """A protocol may have heard a stronger transmission that lies on top of this one."""
@@ -123,7 +117,7 @@ class Reporter:
             and each.recognition.label == recognition.label
             and each.patch.shared_bins(track.patch) > each.patch.bins / 2
             and each.patch.shared_frames(track.patch) > 0
-            and each.power > track.power
+            and each.power > track.power / 2
             and not each.cause
             for each in self.tracker.others(track)
         )
@@ -151,7 +145,6 @@ class Reporter:
                 exact_start=known.stop,
                 announced=False,
                 looked_at=0,
-                independent=False,
                 kept=[],
             )
             rest.patch, rest.rest_of = (
@@ -220,7 +213,7 @@ class Reporter:
         age = air.samples.stop - track.box(air.grid).start
         if not track.announced:
             if not self._is_ready(track, age, final):
-                track.done = track.ended and (
+                track.done |= track.ended and (
                     final or age > LAST_LOOK_S or not (track.recognition or is_clear(air, track))
                 )
                 self._admit_if_it_stays(track, age)
@@ -248,21 +241,22 @@ class Reporter:
         air = self._air
         if not (final or track.ended) and age < self._patience(self._burst(track, False)):
             return False
-        if track.recognition:
-            return track.independent
-        if not is_clear(air, track) or not (track.independent or final):
-            return False
-        if not final:
-            burst = self._burst(track)
-            if any(age < each.patience(burst) for each in self._protocols):
+        if not track.recognition:
+            if not is_clear(air, track):
                 return False
-        return not is_dc_offset(air, track, driven=False)
+            burst = self._burst(track)
+            if not final and any(age < each.patience(burst) for each in self._protocols):
+                return False
+        alone = stands_alone(air, track, self.tracker.tracks) or (final and not track.cause)
+        return alone and (bool(track.recognition) or not is_dc_offset(air, track, driven=False))
 
     def _admit_if_it_stays(self, track: Track, age: float) -> None:
         """What stays is reported once, and then becomes the floor."""
         air = self._air
         faint = track.level < FAINT_LEVEL or not track.announced
-        if not (track.recognition or track.ended) and age > (FAINT_S if faint else LONGEST_S):
+        if not (track.recognition or track.ended or track.done) and age > (
+            FAINT_S if faint else LONGEST_S
+        ):
             patch = air.held(
                 track.patch.during(air.spectrogram.stop - 4 * BLOCK, air.spectrogram.stop)
             )

@@ -8,11 +8,9 @@ from enum import Enum, auto
 
 import numpy as np
 
-from ..dsp.arrays import moving_sum, padded, power_of
-from ..dsp.baseband import Baseband
+from ..dsp.arrays import local_mean, moving_sum, padded
 from .air import Air
-from .burst import Box
-from .grid import BLOCK, looks_in
+from .grid import BLOCK, Patch, looks_in
 from .track import Track
 
 SIGMAS = 4.0
@@ -20,26 +18,25 @@ SAME_LEVEL = 0.3  # of its level; less is "absent" and more is "present"
 SLACK = 2  # frames by which two edges that fall together may seem apart
 LEAST_FRAMES, LEAST_PULSES, KEYED_ALIKE = 6, 6, 0.5
 PART_POWER, PART_GAP_HZ, PART_UNSTEADINESS = 0.08, 250e3, 0.55
+SKIRT_FRAMES, SKIRT_VALLEY = 64, 0.3
 ONSET_S = 0.03
-# A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
-ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
-COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 4000, 14.0
 
 
 class Relation(Enum):
     INDEPENDENT = auto()
     PART = auto()  # such as one tone of FSK, or one piece of a sweep
-    FOLLOWS = auto()
+    FOLLOWS = auto()  # it is on the skirt of the other, or keyed with it
+    TOGETHER = auto()  # the two only begin and end together
     UNDECIDED = auto()  # the two began together, and neither has paused yet
 
 
 def relation(air: Air, track: Track, stronger: Track) -> Relation:
     own, other = track.patch, stronger.patch
-    assert track.gate and stronger.gate
-    slack = SLACK + stronger.gate.smoothing
+    gate, other_gate = track.gate_in(air), stronger.gate_in(air)
+    slack = SLACK + other_gate.smoothing
     start = max(min(own.start, other.start), own.start - 4 * BLOCK)
     stop = max(own.stop, min(other.stop, own.stop + 4 * BLOCK))
-    mine, theirs = (each.gate.presence(start, stop) for each in (track, stronger) if each.gate)
+    mine, theirs = gate.presence(start, stop), other_gate.presence(start, stop)
     frames = mine.start + np.arange(len(mine.on))
     inside = (frames >= own.start) & (frames < own.stop)
     on = theirs.on & (frames >= other.start) & (frames < other.stop)
@@ -52,7 +49,7 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
         return Relation.PART
     together, alone, absent = (
         _mean(mine.excess, frames, own.bins)
-        for frames in (inside & near, inside & ~near, on & ~_blurred(inside, track.gate.smoothing))
+        for frames in (inside & near, inside & ~near, on & ~_blurred(inside, gate.smoothing))
     )
     pulses = int((on[1:] & ~on[:-1] & inside[1:]).sum())
     if pulses >= LEAST_PULSES and (
@@ -62,9 +59,11 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
         return Relation.FOLLOWS
     if alone[0] - alone[1] > SAME_LEVEL * max(together[0], 0):
         return Relation.INDEPENDENT
-    if absent[0] + absent[1] < SAME_LEVEL * together[0] and not _clicks(air, track, stronger):
+    if _is_on_skirt(air, track, stronger, mine.start, my_frames):
+        return Relation.FOLLOWS
+    if absent[0] + absent[1] < SAME_LEVEL * together[0] and _is_missed(my_frames, on & ~inside):
         return Relation.INDEPENDENT
-    return Relation.FOLLOWS if track.ended or stronger.ended else Relation.UNDECIDED
+    return Relation.TOGETHER if track.ended or stronger.ended else Relation.UNDECIDED
 
 
 def _blurred(frames: np.ndarray, reach: int) -> np.ndarray:
@@ -79,9 +78,25 @@ def _mean(excess: np.ndarray, frames: np.ndarray, bins: int) -> tuple[float, flo
     return float(excess[frames].mean()), SIGMAS / looks_in(count, bins) ** 0.5
 
 
-def _clicks(air: Air, track: Track, stronger: Track) -> bool:
-    """Splatter is too brief to be a packet of its width, and lasts no longer than a frame."""
-    return track.patch.frames <= 2 * SLACK and track.power < 0.01 * stronger.power
+def _is_missed(my_frames: np.ndarray, without: np.ndarray) -> bool:
+    """Whether the other goes on without it for longer than it pauses itself."""
+    return int(without.sum()) > 2 * int(np.diff(np.flatnonzero(my_frames)).max(initial=0))
+
+
+def _is_on_skirt(air: Air, track: Track, stronger: Track, start: int, on: np.ndarray) -> bool:
+    """Whether no valley parts the two while it is on, either way round the band."""
+    frames = np.flatnonzero(on)[:SKIRT_FRAMES]
+    if not len(frames):
+        return True
+    own, other, bins = track.patch, stronger.patch, air.grid.bins
+    power = air.spectrogram.power(Patch(start + frames[0], start + frames[-1] + 1, 0, bins))
+    excess = power[frames - frames[0]].mean(0) - air.floor.level
+    length = max(min(own.bins // 4, 16 // len(frames) + 1), 1)
+    excess = np.roll(local_mean(excess, length), -other.low)
+    low = (own.low - other.low) % bins
+    peak = low + int(excess[low : low + own.bins].argmax())
+    col = max(excess[min(other.bins, peak) : peak + 1].min(), excess[peak:].min())
+    return bool(col > SKIRT_VALLEY * excess[low : low + own.bins].mean())
 
 
 def _within_its_band(
@@ -124,41 +139,3 @@ def are_near(air: Air, track: Track, stronger: Track) -> bool:
     """Near enough in power and frequency to be two tones of one signal."""
     gap = -track.patch.shared_bins(stronger.patch) * air.grid.bin_hz
     return track.power > PART_POWER * stronger.power and gap < PART_GAP_HZ
-
-
-def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
-    """Whether its phase is locked to a multiple of the other's, as that of an IQ image is."""
-    box, cause, rate = track.box(air.grid), stronger.box(air.grid), air.grid.sample_rate
-    start = max(box.start, cause.start, air.samples.start)
-    stop = min(box.stop, cause.stop, start + COHERENCE_CYCLES / box.width / min(track.level, 1))
-    if stop - start < 0.4 * min(box.stop - start, COHERENCE_CYCLES / box.width):
-        return False
-    for order in ORDERS:
-        centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
-        if abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2:
-            stretch = Box(start, stop, box.lower, box.upper)
-            if (
-                _locked_power(air.samples, stretch, cause, order, centre)
-                > COHERENT_SHARE * track.power
-            ):
-                return True
-    return False
-
-
-def _locked_power(air: Baseband, box: Box, cause: Box, order: int, centre: float) -> float:
-    width = 1.5 * (abs(order) * cause.width + box.width)
-    rate = air.rate / max(air.rate // width, 1)
-    source = air.channel(cause.centre, cause.width, rate, start=box.start, stop=box.stop)
-    size = np.abs(source.samples)
-    if not size.any():
-        return 0.0
-    copy = size / size.max() * np.exp(1j * order * np.angle(source.samples))
-    made = Baseband(copy.astype(np.complex64), rate, centre, source.start).channel(
-        box.centre, box.width
-    )
-    heard = air.channel(box.centre, box.width, made.rate, start=made.start, stop=box.stop).samples
-    count = min(len(heard), len(made.samples))
-    heard, expected = heard[:count].astype(complex), made.samples[:count].astype(complex)
-    locked = abs(np.vdot(expected, heard)) ** 2 / (count * power_of(expected).sum() or 1)
-    by_chance = power_of(heard).mean() / (box.width * box.duration)
-    return float(locked) if locked > CHANCE * by_chance else 0.0

@@ -44,7 +44,6 @@ class Track:
     exact_stop: float | None = None
 
     cause: "Track | None" = None  # of which it is a spurious response
-    independent: bool = False
     looked_at: int = 0  # its length when the protocols last saw it; -1 after its end
     number: int = 0
     announced: bool = False
@@ -63,6 +62,31 @@ class Track:
     @property
     def level(self) -> float:
         return self.power / (self.noise * self.patch.bins)
+
+    def gate_in(self, air: Air) -> Gate:
+        if not self.gate:
+            patch = air.held(self.patch)
+            gain = air.gain_at(patch)
+            self.gate = Gate(air, measure_band(air, patch, None, gain), gain)
+        return self.gate
+
+    def blame(self, cause: "Track") -> None:
+        """It lasts as long as its cause from now on, and is never reported."""
+        self.cause, self.done, self.ended = cause, True, True
+
+    def join(self, air: Air, part: "Track") -> None:
+        one, other = self.patch, part.patch
+        start, stop = min(one.start, other.start), max(one.stop, other.stop)
+        self.patch = Patch(start, stop, min(one.low, other.low), max(one.high, other.high))
+        self.gate = self.exact_start = self.exact_stop = None
+        self.power = max(self.power, self.gate_in(air).band.power)
+        self.crest, self.on_frames = (
+            max(self.crest, part.crest),
+            max(self.on_frames, part.on_frames),
+        )
+        self.ended &= part.ended
+        self.joined, self.looked_at = True, 0
+        part.blame(self)
 
     def pause(self, grid: Grid) -> int:
         """The frames for which it may be off without having ended."""

@@ -86,7 +86,8 @@ class Air:
             if places and all(self.is_free(*place) for place in places):
                 drift = self.rng.uniform(-MAX_DRIFT, MAX_DRIFT)
                 for place in places:
-                    self.add(*place, snr_db, drift=drift, echo_delay=MAX_ECHO_DELAY)
+                    delay = min(MAX_ECHO_DELAY, 1 / place[0].bandwidth)
+                    self.add(*place, snr_db, drift=drift, echo_delay=delay)
                 return True
         return False
 

@@ -1,0 +1,51 @@
+"""The IQ image and the harmonics of a signal, told by their phase, which is locked to its own."""
+
+import numpy as np
+
+from ..dsp.arrays import power_of
+from ..dsp.baseband import Baseband
+from .air import Air
+from .burst import Box
+from .track import Track
+
+# A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
+ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
+COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 4000, 14.0
+
+
+def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
+    """Whether its phase is locked to a multiple of the other's, as that of an IQ image is."""
+    box, cause, rate = track.box(air.grid), stronger.box(air.grid), air.grid.sample_rate
+    start = max(box.start, cause.start, air.samples.start)
+    stop = min(box.stop, cause.stop, start + COHERENCE_CYCLES / box.width / min(track.level, 1))
+    if stop - start < 0.4 * min(box.stop - start, COHERENCE_CYCLES / box.width):
+        return False
+    for order in ORDERS:
+        centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
+        if abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2:
+            stretch = Box(start, stop, box.lower, box.upper)
+            if (
+                _locked_power(air.samples, stretch, cause, order, centre)
+                > COHERENT_SHARE * track.power
+            ):
+                return True
+    return False
+
+
+def _locked_power(air: Baseband, box: Box, cause: Box, order: int, centre: float) -> float:
+    width = 1.5 * (abs(order) * cause.width + box.width)
+    rate = air.rate / max(air.rate // width, 1)
+    source = air.channel(cause.centre, cause.width, rate, start=box.start, stop=box.stop)
+    size = np.abs(source.samples)
+    if not size.any():
+        return 0.0
+    copy = size / size.max() * np.exp(1j * order * np.angle(source.samples))
+    made = Baseband(copy.astype(np.complex64), rate, centre, source.start).channel(
+        box.centre, box.width
+    )
+    heard = air.channel(box.centre, box.width, made.rate, start=made.start, stop=box.stop).samples
+    count = min(len(heard), len(made.samples))
+    heard, expected = heard[:count].astype(complex), made.samples[:count].astype(complex)
+    locked = abs(np.vdot(expected, heard)) ** 2 / (count * power_of(expected).sum() or 1)
+    by_chance = power_of(heard).mean() / (box.width * box.duration)
+    return float(locked) if locked > CHANCE * by_chance else 0.0
