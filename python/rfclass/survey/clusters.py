@@ -52,7 +52,8 @@ class Clusters:
 
 def grouped(groups: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each value, with the indices that have it, in order."""
-    order = np.argsort(groups, kind="stable")
+    small = groups.astype(np.int16)  # which numpy sorts by radix, many times faster
+    order = np.argsort(small if np.array_equal(small, groups) else groups, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         if len(members):
             yield int(groups[members[0]]), members

@@ -91,10 +91,10 @@ class WorstHours:
                 if sub_band < 0:
                     continue
                 inside = heard[members]
-                self._hours[sub_band, EVERYONE, lane].add(rows[inside])
+                self._hours[sub_band, EVERYONE, lane].add(rows.take(inside, 0))
                 for device, own in grouped(devices[inside]):
                     if device >= 0:
-                        self._hours[sub_band, device, lane].add(rows[inside[own]])
+                        self._hours[sub_band, device, lane].add(rows.take(inside[own], 0))
 
     def results(self) -> dict[tuple[int, int], WorstHour]:
         """By sub-band and device, from the sensor that heard the most."""

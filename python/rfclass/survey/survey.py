@@ -47,15 +47,15 @@ class Survey:
             self.worst_hours.add(bursts, channels, devices)
         if (unknown := kept & (names < 0)).any():
             homes = np.array(self.channel_clusters.leaders)[channels[unknown]]
-            points = unknown_points(bursts[unknown], homes, modulations[unknown])
+            points = unknown_points(bursts.compress(unknown), homes, modulations[unknown])
             names[unknown] = -1 - self.unknown_clusters.assign(*points)
         clocks, counted = self.listening.origins[bursts["source"]], np.flatnonzero(kept)
         for name, members in grouped(names[counted]):
             key: SenderKey = self.names[name] if name >= 0 else (UNKNOWN, -1 - name)
             own = counted[members]
             if key not in self.senders:
-                self.senders[key] = Sender(bursts[own])
-            self.senders[key].add(bursts[own], channels[own], heard[own], clocks[own])
+                self.senders[key] = Sender(bursts.take(own))
+            self.senders[key].add(bursts.take(own), channels[own], heard[own], clocks[own])
 
     def _add_to_channels(
         self, bursts: np.ndarray, channels: np.ndarray
@@ -64,7 +64,7 @@ class Survey:
         kept, heard = np.ones(len(bursts), bool), np.zeros(len(bursts))
         lanes = self.listening.lanes[bursts["source"]]
         for number, members in grouped(channels):
-            own = bursts[members]
+            own = bursts.take(members)
             if number == len(self.channels):
                 hops = bool(self.channel_clusters.leaders[number][2])
                 self.channels.append(Channel(own, hops, self.listening))
