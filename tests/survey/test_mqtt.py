@@ -18,8 +18,10 @@ from gnuradio.rfclass.outputs.mqtt import MqttPublisher, topic_level
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.bursts import RATE, stream_of
+from support.bursts import BURST, RATE, of_type, stream_of
+from support.fake_n210 import FakeN210
 from support.flowgraphs import publishing
+from support.sensor import free_endpoint, live, running
 from support.site import RESIDENTS, events, transmissions
 
 support = pytest.importorskip("support.broker", reason="no paho-mqtt")
@@ -175,3 +177,30 @@ def test_the_block_publishes_to_the_last_event(broker):
         until(lambda: of_topic(messages, "rfclass/desk/status"))
     assert len(of_topic(messages, "rfclass/desk/transmission/unknown")) == 2
     assert sink.undelivered() == 0 and not home_assistant(messages)
+
+
+def test_a_radio_feeds_a_store_and_a_broker_directly_and_through_listen(broker, cli, tmp_path):
+    broker.start()
+    samples = stream_of(["low", "high"], tail=0)[0]
+    samples.tofile(tmp_path / "air.cf32")
+    endpoint, stores = free_endpoint(), [tmp_path / "live.db", tmp_path / "listen.db"]
+    direct = ["--name", "roof", "--zmq", endpoint, "--store", stores[0], "--mqtt", broker.url]
+    relayed = ["--json", "--store", stores[1], "--mqtt", f"{broker.url}/relayed"]
+    with (
+        broker.subscribed() as messages,
+        running("listen", endpoint, *relayed) as listener,
+        FakeN210(tmp_path / "air.cf32", loop=True) as radio,
+        live(radio, RATE, *direct) as sensor,
+    ):
+        for _ in range(3):
+            listener.next("status")
+        sensor.end(signal.SIGINT)
+        until(lambda: of_topic(messages, "relayed/roof/availability") == ["online", "offline"])
+        listener.end(signal.SIGINT)
+    for store, prefix, run in zip(stores, ("rfclass", "relayed"), (sensor, listener), strict=True):
+        published = of_topic(messages, f"{prefix}/roof/transmission/unknown")
+        assert [*map(json.loads, published)] == of_type(run.events)
+        report = json.loads(cli("report", store, "--json").stdout)
+        assert report["count"] == len(published)
+        duty_cycles = [each["duty_cycle"] for each in report["channels"] if each["count"] > 2]
+        assert duty_cycles == pytest.approx([BURST / len(samples)] * 2, rel=0.1)

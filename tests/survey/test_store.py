@@ -6,9 +6,11 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +115,15 @@ def test_events_heard_twice_are_kept_once_and_damaged_ones_are_counted(tmp_path,
     path = stored(tmp_path / "site.db", run, damaged, run)
     assert totals(path) == (len(sent), 100)
     assert caplog.messages == ["3 transmissions were not stored"]
+
+
+def test_sensors_that_start_together_share_a_store(tmp_path):
+    sent = transmissions(RESIDENTS, 30, 0)
+    runs = [events(sent, 30, source=name) for name in "abcd"]
+    with ThreadPoolExecutor(len(runs)) as pool:
+        for path in (tmp_path / f"{trial}.db" for trial in range(10)):
+            list(pool.map(partial(stored, path), runs))
+            assert totals(path) == (4 * len(sent), 4 * 30)
 
 
 def test_only_a_store_of_a_known_version_is_written_to(tmp_path):

@@ -23,6 +23,9 @@ def classify(
     plot: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw a labelled spectrogram.")
     ] = None,
+    plot_span: Annotated[
+        str | None, typer.Option(metavar="START:STOP", help="Draw only these seconds.")
+    ] = None,
     windows: Annotated[
         Path | None, typer.Option(metavar="OUT.npy", help="Save the best class of every window.")
     ] = None,
@@ -59,6 +62,13 @@ def classify(
         raise RfclassError("standard input can only be classified alone; save it to a file")
     if scheduler and save and not save_isolated:
         raise RfclassError("a cluster can't save the whole band; add --save-isolated")
+    span = None
+    if plot_span:
+        from ..outputs.plot import parse_span
+
+        if not plot:
+            raise RfclassError("--plot-span needs a picture; add --plot OUT.png")
+        span = parse_span(plot_span)
     loaded = shared.chosen_model(model, threshold, labels, window, stride)
     options = Options(
         engine, shared.thread_count(threads), device, isolate, deep, ppm, keep_signals=save_isolated
@@ -69,7 +79,7 @@ def classify(
             {"rate": rate, "frequency": freq, "format": format, "channel": channel},
             loaded,
             options,
-            FileOutputs(json, annotate, plot, windows, chosen),
+            FileOutputs(json, annotate, plot, span, windows, chosen),
             scheduler,
         )
     if not all_done or chosen.unsaved:

@@ -31,6 +31,7 @@ class FileOutputs:
     json: bool
     annotate: bool
     plot: Path | None
+    plot_span: tuple[float, float] | None
     windows: Path | None
     chosen: ChosenOutputs
 
@@ -135,7 +136,7 @@ def _deliver(
     if outputs.plot:
         from ..outputs.plot import plot_events
 
-        plot_events(recording, kept, outputs.plot)
+        plot_events(recording, kept, outputs.plot, outputs.plot_span)
 
 
 def _annotation(event: Event) -> Annotation:

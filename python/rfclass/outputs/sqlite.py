@@ -52,8 +52,21 @@ def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
                 f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT"
             )
         if create:
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            _write_ahead(db)
     return db
+
+
+def _write_ahead(db: sqlite3.Connection) -> None:
+    """The switch to a write-ahead log does not wait for a sensor that starts at the same moment."""
+    deadline = time.monotonic() + BUSY_S
+    while True:
+        try:
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 @contextmanager
