@@ -21,17 +21,11 @@ LINE_REACH = 0.08  # of that band: how far from its middle a suppressed carrier 
 FALSE_LINES = 1e-4  # the chance that noise passes for a carrier
 
 
-def symbol_paced_rate(burst: Burst) -> float:
-    """If the symbol rate can't be told, the width stands in for it."""
-    width = burst.box.width
-    symbol_rate = min(describe(burst)[1] or width, LEAST_OVERSAMPLING * width)
-    return max(SAMPLES_A_SYMBOL * symbol_rate, LEAST_OVERSAMPLING * width)
-
-
-def isolate(burst: Burst, rate: float, window: int) -> tuple[Samples, np.ndarray]:
+def isolate(burst: Burst, rate: float | None, window: int) -> tuple[Samples, np.ndarray]:
     """The samples, and where the windows with carrier start. Those have unit power."""
     box, signal = burst.box, burst.signal
-    centre = signal.centre + _offset(signal.between(box.start, box.stop), burst.noise)
+    offset, width = _occupied_band(signal.between(box.start, box.stop), burst.noise)
+    centre, rate = signal.centre + offset, rate or _symbol_paced_rate(burst, width or box.width)
     stop = min(box.stop, box.start + MOST_SAMPLES / rate)
     band = FLAT_BAND * min(rate, signal.rate)
     samples = signal.channel(centre, band, rate, start=box.start, stop=stop, skirt=0.25).samples
@@ -42,24 +36,32 @@ def isolate(burst: Burst, rate: float, window: int) -> tuple[Samples, np.ndarray
     return samples / np.float32(powers[starts].mean() ** 0.5 or 1), starts
 
 
-def _offset(signal: Baseband, noise_density: float) -> float:
-    """The middle of the occupied band or, better, a PSK or keyed signal's carrier near it."""
+def _symbol_paced_rate(burst: Burst, width: float) -> float:
+    """If the symbol rate can't be told, the width stands in for it."""
+    symbol_rate = describe(burst)[1] or width
+    least = LEAST_OVERSAMPLING * width
+    return max(SAMPLES_A_SYMBOL * min(symbol_rate, burst.passband), least)
+
+
+def _occupied_band(signal: Baseband, noise_density: float) -> tuple[float, float]:
+    """Its centre and width. The centre is a PSK or keyed signal's carrier, if one shows."""
     samples = signal.samples[:CENTRING_SAMPLES]
     if not (power := float(power_of(samples).sum(dtype=float)) / max(len(samples), 1)):
-        return 0.0
+        return 0.0, 0.0
     samples, size = samples / np.float32(power**0.5), fast_size(len(samples))
     noise = noise_density * signal.rate * len(samples) / power
     spectrum = np.fft.fftshift(power_of(fft(samples, size)))
     shares = np.cumsum(np.where(spectrum > 3 * noise, spectrum, 0), dtype=float)
     if not shares[-1]:
-        return 0.0
+        return 0.0, 0.0
     lower, upper = np.searchsorted(shares / shares[-1], (EDGE_SHARE, 1 - EDGE_SHARE))
     middle, width = ((lower + upper) / 2 - size // 2) / size, (upper - lower + 1) / size
     for exponent in (2, 4):
         samples = np.square(samples)
         if (line := _line(samples, exponent * middle, exponent * LINE_REACH * width)) is not None:
-            return line / exponent * signal.rate
-    return float(middle) * signal.rate
+            middle = line / exponent
+            break
+    return float(middle) * signal.rate, float(width) * signal.rate
 
 
 def _line(samples: Samples, near: float, reach: float) -> float | None:

@@ -10,7 +10,7 @@ from ..detect.burst import Burst
 from ..models.engines import open_engine
 from ..models.file import Model
 from ..options import Options
-from .isolation import isolate, symbol_paced_rate
+from .isolation import isolate
 from .judge import Judge, Verdict
 
 MOST_VOTES = 128
@@ -27,7 +27,7 @@ class WindowJudge(Judge):
 
     def measure(self, burst: Burst) -> Verdict:
         card = self.card
-        samples, starts = isolate(burst, card.sample_rate or symbol_paced_rate(burst), card.window)
+        samples, starts = isolate(burst, card.sample_rate, card.window)
         hop = max(card.stride, card.window // VOTES_A_WINDOW, -(-len(starts) // MOST_VOTES))
         windows = sliding_window_view(samples, card.window)[starts[::hop]]
         with self._turn:
