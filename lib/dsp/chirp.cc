@@ -167,7 +167,7 @@ std::vector<PreambleHit> preamble_hits(const PreambleTest& test,
         // The two tones' amplitudes are the shares of the window that they fill.
         lower = std::sqrt(std::max(lower - test.looks, kTiny));
         upper = std::sqrt(std::max(upper - test.looks, kTiny));
-        hits.push_back({at + shift * upper / (lower + upper), sums[at]});
+        hits.push_back({at, upper / (lower + upper), sums[at]});
         if (!shift) break;
         for (int k = -shift - shift / 8; k <= shift + shift / 8; ++k) {
             sums[(at + k + 2 * size) % size] = 0;

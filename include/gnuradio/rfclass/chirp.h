@@ -33,7 +33,8 @@ struct PreambleTest {
 };
 
 struct PreambleHit {
-    float bin, sum;  // the bin, which may exceed `size`, is that of the channel's centre
+    int bin;            // of the first tone
+    float second, sum;  // the share of a window that the second tone fills
 };
 
 // Puts the spectrum's power over its local mean in row `turn` of history[looks][size], and returns

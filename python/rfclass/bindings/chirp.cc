@@ -64,8 +64,10 @@ Samples blanked(const Samples& samples, int chunk) {
     return output;
 }
 
-// The window, reference, bin and sum of each hit. `turn` counts the windows before these.
-std::vector<std::tuple<int, int, float, float>> hits_of(const Samples& spectra,
+using Hit = std::tuple<int, int, int, float, float>;  // window, reference, then a PreambleHit
+
+// `turn` counts the windows before these.
+std::vector<Hit> hits_of(const Samples& spectra,
                                                         Array<float> history, int64_t turn,
                                                         int shift, int block, float cap,
                                                         float threshold) {
@@ -77,13 +79,13 @@ std::vector<std::tuple<int, int, float, float>> hits_of(const Samples& spectra,
     const int kinds = history.shape(0), looks = history.shape(1), size = history.shape(2);
     const PreambleTest test{size, looks, shift, block, cap, threshold};
     float* rows = history.mutable_data();
-    std::vector<std::tuple<int, int, float, float>> hits;
+    std::vector<Hit> hits;
     const py::gil_scoped_release release;
     for (int64_t k = 0; k < spectra.shape(0) * kinds; ++k) {
         const int window = k / kinds, kind = k % kinds;
         for (const auto& hit : preamble_hits(test, spectra.data() + k * size,
                                              rows + kind * looks * size, (turn + window) % looks)) {
-            hits.emplace_back(window, kind, hit.bin, hit.sum);
+            hits.emplace_back(window, kind, hit.bin, hit.second, hit.sum);
         }
     }
     return hits;

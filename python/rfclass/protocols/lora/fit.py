@@ -14,7 +14,7 @@ from ...dsp.arrays import moving_sum, power_of
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fft
 from .chirps import Mode, Sync, dechirp, references
-from .symbols import LEAST_SYMBOLS, Symbols, are_chirps, best_timed, chips_of, rival_peaks
+from .symbols import LEAST_SYMBOLS, Symbols, are_chirps, best_timed, chance_peak, chips_of, rival_peaks
 
 FIRST_LOOK = 1e-3  # the chance that noise is worth a second look
 CELLS = 32  # of the profile, in one bandwidth
@@ -23,6 +23,7 @@ BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, i
 OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 MAX_SPILL = 0.03  # of the chirps' power, beyond an edge
 MAX_HALF_SHARE = 0.7  # of their power, in one half of the channel
+PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
 MAX_MOVES, SETTLED = 3, 0.1  # of the centre; in bandwidths
 
 
@@ -53,8 +54,7 @@ class Fit:
     @property
     def power(self) -> float:
         """What the symbols gather, beyond what the opposite slope gathers by chance."""
-        opposite = np.sort(self.rivals[:, 0])[(len(self.rivals) - 1) // 2]
-        return float(self.symbols.peaks.mean() - opposite)
+        return float(self.symbols.peaks.mean()) - chance_peak(self.rivals)
 
     @property
     def spills(self) -> bool:
@@ -70,13 +70,21 @@ class Fit:
         return self.centre + (int(sums.argmax()) / CELLS - 1 / 4) * self.mode.bandwidth
 
     @property
+    def edges(self) -> tuple[float, float]:
+        return self.centre - self.mode.bandwidth / 2, self.centre + self.mode.bandwidth / 2
+
+    @property
+    def signal_power(self) -> float:
+        noise = np.median(self.symbols.totals - self.symbols.peaks) * 3 / self.mode.chips
+        return max(float(np.median(self.symbols.peaks) - noise), 0.0) / PEAK_SHARE
+
+    @property
     def recognition(self) -> Recognition:
-        mode, half = self.mode, self.mode.bandwidth / 2
+        mode = self.mode
         confidence = float(np.mean(self.symbols.surprises > 3))
-        edges = self.centre - half, self.centre + half
         sync = Sync(mode, self.centre)
         return Recognition(
-            mode.label, 0.9 + confidence / 10, "css", 1 / mode.period, edges, sync=sync
+            mode.label, 0.9 + confidence / 10, "css", 1 / mode.period, self.edges, sync=sync
         )
 
     @property

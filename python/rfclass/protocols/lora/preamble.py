@@ -15,6 +15,7 @@ from ...dsp.kernels import native
 from ..false_alarms import gamma_threshold
 from .chirps import Mode, dechirp, references
 
+GATEWAY_FACTORS = range(7, 13)
 LOOKS, STRIDE = 3, 2  # windows that are added, and symbols from one to the next
 FALSE_ALARMS = 5e-4  # for each look, direction and bandwidth of noise
 LOOK_SHARE = 0.45  # of the threshold: the most that one look may add
@@ -31,6 +32,11 @@ class Candidate:
     stop: float
     strength: float  # over the threshold
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The time in which to confirm it."""
+        return self.start - self.mode.period, self.stop + 3 * self.mode.period
+
 
 def without_pulses(band: Baseband) -> Baseband:
     """Each moment weighted against its power, so that a loud pulse adds less than noise does."""
@@ -43,7 +49,7 @@ class PreambleScan:
         self.next = start  # the time of the next window
         self._mode, self._rate = mode, rate
         length = int(mode.period * rate + 1e-6)
-        self._size = fast_size(length)
+        self._size = 16 * fast_size(-(-length // 16))
         self._undoing = references((mode.slope / rate**2, -mode.slope / rate**2), length)
         self._shift = round(mode.bandwidth / rate * self._size) % self._size
         self._history = np.zeros((2, LOOKS, self._size), np.float32)
@@ -67,15 +73,25 @@ class PreambleScan:
             hits = native.preamble_hits(
                 spectra, self._history, self._turn, self._shift, self._block, *limits
             )
-            found += [self._candidate(band, *hit) for hit in hits]
+            found += [each for hit in hits for each in self._candidates(band, *hit)]
             self._turn += count
             self.next += count * pause
 
-    def _candidate(
-        self, band: Baseband, window: int, inverted: int, at: float, total: float
-    ) -> Candidate:
+    def _candidates(
+        self, band: Baseband, window: int, inverted: int, at: int, second: float, total: float
+    ) -> list[Candidate]:
+        """The channel's centre lies between the two tones, nearer the one that fills more."""
         mode = Mode(self._mode.factor, self._mode.bandwidth, bool(inverted))
-        offset = ((at / self._size + 0.5) % 1 - 0.5) * self._rate if self._shift else 0.0
         last = self.next + window * STRIDE * mode.period
         start, stop = last - (LOOKS - 1) * STRIDE * mode.period, last + mode.period
-        return Candidate(mode, band.centre + offset, start, stop, total / self._threshold)
+        # At two samples a chip, the second tone is as much below the first as above it.
+        ways = (1, -1) if abs(2 * self._shift - self._size) <= 1 else (1,)
+        bins = [(at + way * second * self._shift) / self._size for way in ways]
+        offsets = sorted((((each + 0.5) % 1 - 0.5) * self._rate for each in bins), key=abs)
+        reach = (self._rate - mode.bandwidth / 2) / 2
+        if not self._shift:
+            offsets = [0.0]
+        elif abs(offsets[-1]) > reach or abs(offsets[-1] - offsets[0]) < mode.bandwidth / 4:
+            offsets = offsets[:1]
+        strength = total / self._threshold
+        return [Candidate(mode, band.centre + each, start, stop, strength) for each in offsets]

@@ -3,11 +3,12 @@
 from functools import partial
 
 from ...detect.burst import Burst, Recognition
-from ...detect.recogniser import Recogniser
+from ...detect.recogniser import Recogniser, Search
 from ...dsp.baseband import Baseband
 from .chirps import BANDWIDTHS, FACTORS, Mode
 from .fit import Fit, identify, surroundings
-from .preamble import PreambleScan, without_pulses
+from .preamble import GATEWAY_FACTORS, PreambleScan, without_pulses
+from .search import DEEP_BANDWIDTH, LoraSearch
 from .slope import likely_mode
 from .symbols import LEAST_SYMBOLS
 
@@ -19,6 +20,7 @@ CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 PREAMBLE_REACH = 16  # symbols from a faint burst's start
 MAX_CANDIDATES = 3
+DEEP_RATE = 2.5e6  # up to which the deep search runs by default
 
 
 class Lora(Recogniser):
@@ -36,6 +38,10 @@ class Lora(Recogniser):
 
     def patience(self, burst: Burst) -> float:
         return (LEAST_SYMBOLS + 1) * Mode(FACTORS[-1], 125e3).period
+
+    def search(self, sample_rate: float, deep: bool | None) -> Search:
+        deep = sample_rate <= DEEP_RATE if deep is None else deep
+        return LoraSearch(sample_rate, deep and sample_rate >= DEEP_BANDWIDTH)
 
 
 def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
@@ -64,7 +70,7 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
 def _by_preamble(burst: Burst) -> Fit | None:
     box, air, candidates = burst.box, burst.air, []
     for bandwidth in BANDWIDTHS:
-        modes = [Mode(factor, bandwidth) for factor in FACTORS[2:]]
+        modes = [Mode(factor, bandwidth) for factor in GATEWAY_FACTORS]
         modes = [mode for mode in modes if LEAST_SHOWN * mode.period <= box.duration]
         if not modes or not box.width / WIDEST_BOX <= bandwidth <= air.rate:
             continue
@@ -76,8 +82,7 @@ def _by_preamble(burst: Burst) -> Fit | None:
             candidates += PreambleScan(mode, band.rate, near.start).advance(near)
     source = partial(surroundings, air)
     for each in sorted(candidates, key=lambda each: -each.strength)[:MAX_CANDIDATES]:
-        start, stop = each.start - each.mode.period, each.stop + 2 * each.mode.period
-        if fit := _own(burst, identify(source, each.mode, each.centre, start, stop)):
+        if fit := _own(burst, identify(source, each.mode, each.centre, *each.span)):
             return fit
     return None
 

@@ -1,5 +1,6 @@
 """Demodulate a few symbols of one channel, and say how surely they are chirps of one mode."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ LEAST_SYMBOLS = 3
 TIMINGS = 4  # tried within a symbol
 FALSE_ALARMS = 1e-10  # the chance that noise passes for symbols, at one timing
 DETUNING_BINS = 6  # a rival slope smears a symbol's tone over this many
-RIVAL_MARGIN = 1.15
+OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.2  # over the one, as a ratio; over the others, as a share
 LEAST_EVENNESS = 0.35  # of the lower quartile of the symbols' peaks to the upper
 
 
@@ -85,11 +86,20 @@ def rival_peaks(chips: Baseband, symbols: Symbols) -> np.ndarray:
 
 
 def are_chirps(symbols: Symbols, rivals: np.ndarray) -> bool:
-    """Noise fails the first test, pulses and other slopes the second, and lone chirps the last."""
+    """Noise fails the first test, pulses the second, other slopes the third, sweeps the last."""
+    count, peak = len(rivals), float(symbols.peaks.mean())
+    opposite = chance_peak(rivals)
+    noise = float(np.mean(symbols.totals - symbols.peaks)) / symbols.mode.chips
+    lead = peak - rivals[:, 1:].mean(0).max() + 2 * math.sqrt(noise * peak / count)
     either = np.sort(np.maximum(symbols.peaks, rivals[:, 0]))  # the delimiter sweeps the other way
-    quarter = len(either) // 4
     return bool(
         symbols.beat_noise()
-        and symbols.peaks.sum() > RIVAL_MARGIN * rivals.sum(0).max()
-        and either[quarter] > LEAST_EVENNESS * either[-1 - quarter]
+        and peak > OPPOSITE_MARGIN * opposite
+        and lead > DETUNED_MARGIN * (peak - opposite)
+        and either[count // 4] > LEAST_EVENNESS * either[-1 - count // 4]
     )
+
+
+def chance_peak(rivals: np.ndarray) -> float:
+    """What the opposite slope gathers: a median, which passes over the delimiter."""
+    return float(np.sort(rivals[:, 0])[(len(rivals) - 1) // 2])

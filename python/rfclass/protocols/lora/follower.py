@@ -1,0 +1,65 @@
+"""Find where a faint packet begins and ends, by a CUSUM of its symbols."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...detect.burst import Box
+from ...detect.recogniser import Sighting
+from .fit import Fit, Source
+from .symbols import TIMINGS, chips_of, demodulate
+
+# A symbol's step is its surprise less PAR. Noise averages -2, and a packet at the floor +2.
+PAR, MAX_STEP = 3.5, 3.5
+DROWNED, DROWNED_STEP = 3.0, -0.2  # a symbol with this much more power in its channel tells little
+FAINTEST = 0.1  # of the packet's level: less is a window that only touches it
+GIVE_UP = 20.0  # below the highest sum, which outlasts the delimiter
+BACK_SYMBOLS = 24
+LONGEST_S = 20.0
+
+
+class Follower:
+    def __init__(self, fit: Fit, source: Source, earliest: float) -> None:
+        self.mode, self._centre = fit.mode, fit.centre
+        self._level = float(np.median(fit.symbols.peaks))
+        self._total = float(np.median(fit.symbols.totals))
+        period, anchor = self.mode.period, fit.symbols.start + fit.mode.period
+        back = min(BACK_SYMBOLS, int((anchor - earliest) / period))
+        steps = self._steps(source, anchor - back * period, anchor + period)[:back]
+        heard = int(np.cumsum([0, *steps[::-1]]).argmax())
+        start = earliest if heard == back else anchor - (heard - 1) * period
+        self._next, self._deficit = anchor, 0.0
+        recognition = replace(fit.recognition, start=start)
+        box = Box(start, anchor + period, *fit.edges)
+        self.sighting = Sighting(box, fit.signal_power, recognition)
+
+    def advance(self, source: Source, now: float, final: bool) -> None:
+        sighting, period = self.sighting, self.mode.period
+        if sighting.ended:
+            return
+        stop = sighting.box.stop
+        for step in self._steps(source, self._next, now).tolist():
+            self._next += period
+            self._deficit = max(self._deficit - step, 0.0)
+            if not self._deficit:
+                stop = max(stop, self._next)
+            elif self._deficit > GIVE_UP:
+                break
+        if final and not self._deficit:
+            stop = now
+        sighting.box = replace(sighting.box, stop=min(stop, now))
+        sighting.ended = final or self._deficit > GIVE_UP or sighting.box.duration > LONGEST_S
+
+    def _steps(self, source: Source, start: float, stop: float) -> np.ndarray:
+        """One for each symbol's time, from the best of the windows that begin in it."""
+        mode = self.mode
+        if stop - start < 2 * mode.period:
+            return np.zeros(0)
+        around = source(self._centre, mode.bandwidth, start, stop)
+        chips = chips_of(around, mode, self._centre, start, stop)
+        windows = demodulate(chips, mode, mode.chips // TIMINGS)
+        surprises = windows.surprises * (windows.peaks > FAINTEST * self._level)
+        whole = len(surprises) // TIMINGS * TIMINGS
+        steps = np.minimum(surprises[:whole].reshape(-1, TIMINGS).max(1) - PAR, MAX_STEP)
+        drowned = windows.totals[:whole:TIMINGS] > DROWNED * self._total
+        return np.where(drowned, np.maximum(steps, DROWNED_STEP), steps)

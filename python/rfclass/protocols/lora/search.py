@@ -1,0 +1,133 @@
+"""Find the packets that energy can't show: those below the noise, and those inside another."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ...detect.burst import Box, Burst
+from ...detect.recogniser import Search, Sighting
+from ...dsp.baseband import Baseband
+from .chirps import Mode, Sync
+from .excision import without_packet
+from .fit import Source, identify, surroundings
+from .follower import Follower
+from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan, without_pulses
+
+DEEP_BANDWIDTH = 125e3
+BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
+GUEST_SYMBOLS = 8  # a packet is searched for preambles that it is long enough to hide
+MAX_TRIES, TRIES_HZ = 6, 250e3  # candidates in one batch, in each such part of the band
+
+
+@dataclass
+class _Packet:
+    """One that is known. It explains its own candidates, and may hide other packets."""
+
+    mode: Mode
+    box: Box
+    ended: bool
+    scans: dict[int, PreambleScan] = field(default_factory=dict)
+
+    def holds(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
+        reach = self.mode.bandwidth / 2 + mode.bandwidth / 4
+        return (
+            abs(mode.slope) == abs(self.mode.slope)
+            and abs(centre - self.box.centre) < reach
+            and stop > self.box.start
+            and (start + 2 * mode.period < self.box.stop or not self.ended)
+        )
+
+
+class LoraSearch(Search):
+    def __init__(self, sample_rate: float, deep: bool) -> None:
+        modes = [Mode(factor, DEEP_BANDWIDTH) for factor in GATEWAY_FACTORS if deep]
+        self._scans = [PreambleScan(mode, sample_rate, 0.0) for mode in modes]
+        self._max_tries = MAX_TRIES * max(round(sample_rate / TRIES_HZ), 1)
+        self._hosts: dict[int, _Packet] = {}  # by the number of the burst
+        self._followers: list[Follower] = []
+        self._waiting: list[Candidate] = []
+        self._searched = 0.0
+
+    def advance(self, air: Baseband, heard: Sequence[Burst], final: bool) -> list[Sighting]:
+        self._note(heard)
+        if air.stop - self._searched < BATCH_S and not final:
+            return []
+        self._searched = air.stop
+        if self._scans:
+            band = without_pulses(air.between(min(scan.next for scan in self._scans), air.stop))
+            self._waiting += [each for scan in self._scans for each in scan.advance(band)]
+        for host in self._hosts.values():
+            self._waiting += self._guests(air, host)
+        for follower in self._followers:
+            follower.advance(self._source(air, follower.mode), air.stop, final)
+        new = list(self._confirmed(air, final))
+        # What has ended is kept until no candidate can come of it.
+        oldest = air.stop - 4 * BATCH_S
+        self._followers = [each for each in self._followers if _lasts(each.sighting, oldest)]
+        self._hosts = {key: host for key, host in self._hosts.items() if _lasts(host, oldest)}
+        return new
+
+    def _note(self, heard: Sequence[Burst]) -> None:
+        for host in self._hosts.values():
+            host.ended = True
+        for burst in heard:
+            if burst.recognition and isinstance(sync := burst.recognition.sync, Sync):
+                half = sync.mode.bandwidth / 2
+                box = Box(burst.box.start, burst.box.stop, sync.centre - half, sync.centre + half)
+                host = self._hosts.setdefault(burst.number, _Packet(sync.mode, box, False))
+                host.box, host.ended = box, burst.ended
+
+    def _guests(self, air: Baseband, host: _Packet) -> list[Candidate]:
+        """Preambles of other spreading factors on the host's channel."""
+        box, bandwidth = host.box, host.mode.bandwidth
+        scans = []
+        for factor in GATEWAY_FACTORS:
+            mode = Mode(factor, bandwidth)
+            if factor != host.mode.factor and GUEST_SYMBOLS * mode.period < box.duration:
+                if factor not in host.scans:
+                    host.scans[factor] = PreambleScan(mode, 2 * bandwidth, box.start)
+                if host.scans[factor].next + 1.01 * mode.period < box.stop:
+                    scans.append(host.scans[factor])
+        if not scans:
+            return []
+        start = min(scan.next for scan in scans)
+        band = without_packet(surroundings(air, box.centre, bandwidth, start, box.stop), host.mode)
+        return [each for scan in scans for each in scan.advance(band)]
+
+    def _confirmed(self, air: Baseband, final: bool) -> Iterator[Sighting]:
+        due = [each for each in self._waiting if final or each.span[1] <= air.stop]
+        self._waiting = [each for each in self._waiting if each not in due]
+        tries = self._max_tries
+        for candidate in sorted(due, key=lambda each: -each.strength):
+            if self._is_known(candidate.mode, candidate.centre, candidate.start, candidate.stop):
+                continue
+            if (tries := tries - 1) < 0:
+                return
+            source = self._source(air, candidate.mode)
+            fit = identify(source, candidate.mode, candidate.centre, *candidate.span)
+            if not fit or abs(fit.centre - air.centre) > air.rate / 2:
+                continue
+            if not self._is_known(fit.mode, fit.centre, candidate.start, candidate.stop):
+                self._followers.append(follower := Follower(fit, source, air.start))
+                follower.advance(source, air.stop, final)
+                yield follower.sighting
+
+    def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
+        own = (_Packet(each.mode, each.sighting.box, each.sighting.ended) for each in self._followers)
+        return any(each.holds(mode, centre, start, stop) for each in (*self._hosts.values(), *own))
+
+    def _source(self, air: Baseband, mode: Mode) -> Source:
+        """The air, less the known packets of other slopes."""
+
+        def source(centre: float, bandwidth: float, start: float, stop: float) -> Baseband:
+            band = surroundings(air, centre, bandwidth, start, stop)
+            view = Box(start, stop, centre - bandwidth / 2, centre + bandwidth / 2)
+            for host in self._hosts.values():
+                if host.box.meets(view) and abs(host.mode.slope) != abs(mode.slope):
+                    band = without_packet(band, host.mode)
+            return band
+
+        return source
+
+
+def _lasts(packet: Sighting | _Packet, time: float) -> bool:
+    return not packet.ended or packet.box.stop > time
