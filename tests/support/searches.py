@@ -8,11 +8,11 @@ BLOCK_S = 0.032768
 def sightings_in(search, samples, rate, heard=lambda now: ()):
     """`heard` gives the bursts that energy has shown by a time. Each sighting gains `found_at`."""
     block, history = round(BLOCK_S * rate), round((3 if rate <= 2.5e6 else 0.45) * rate)
-    found = []
+    found, dc = [], complex(samples.mean())
     for stop in range(block, len(samples) + block, block):
         final, stop = stop >= len(samples), min(stop, len(samples))
         first = max(stop - history, 0)
-        air = Baseband(samples[first:stop], rate, 0.0, first / rate)
+        air = Baseband(samples[first:stop], rate, 0.0, first / rate, dc)
         for sighting in search.advance(air, heard(air.stop), final):
             sighting.found_at = air.stop
             found.append(sighting)

@@ -46,9 +46,9 @@ class Mode:
         return Mode(self.factor + 2 * octaves, self.bandwidth * 2**octaves, self.inverted)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sync:
-    """What `Recognition.sync` holds for a LoRa packet."""
+    """What `Recognition.sync` holds for a LoRa packet. Each packet has its own."""
 
     mode: Mode
     centre: float  # in hertz from the stream's centre, good to a few per cent of the bandwidth

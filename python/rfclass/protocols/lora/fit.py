@@ -14,7 +14,15 @@ from ...dsp.arrays import moving_sum, power_of
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fft
 from .chirps import Mode, Sync, dechirp, references
-from .symbols import LEAST_SYMBOLS, Symbols, are_chirps, best_timed, chance_peak, chips_of, rival_peaks
+from .symbols import (
+    LEAST_SYMBOLS,
+    Symbols,
+    are_chirps,
+    best_timed,
+    chance_peak,
+    chips_of,
+    rival_peaks,
+)
 
 FIRST_LOOK = 1e-3  # the chance that noise is worth a second look
 CELLS = 32  # of the profile, in one bandwidth
@@ -24,6 +32,7 @@ OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 MAX_SPILL = 0.03  # of the chirps' power, beyond an edge
 MAX_HALF_SHARE = 0.7  # of their power, in one half of the channel
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
+FADED_SYMBOLS = 0.25  # for which a notch in the channel may hide a chirp
 MAX_MOVES, SETTLED = 3, 0.1  # of the centre; in bandwidths
 
 
@@ -81,10 +90,11 @@ class Fit:
     @property
     def recognition(self) -> Recognition:
         mode = self.mode
-        confidence = float(np.mean(self.symbols.surprises > 3))
+        confidence = 0.9 + float(np.mean(self.symbols.surprises > 3)) / 10
         sync = Sync(mode, self.centre)
+        pause = FADED_SYMBOLS * mode.period
         return Recognition(
-            mode.label, 0.9 + confidence / 10, "css", 1 / mode.period, self.edges, sync=sync
+            mode.label, confidence, "css", 1 / mode.period, self.edges, pause=pause, sync=sync
         )
 
     @property
@@ -98,7 +108,10 @@ def identify(source: Source, mode: Mode, centre: float, start: float, stop: floa
     def narrower(fit: Fit) -> Fit | None:
         half = fit.stronger_half if fit.mode.factor >= 5 else None
         other = None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
-        return other if other and other.power > fit.power else None
+        if not other or other.power <= fit.power:
+            return None
+        # Near the noise, power alone is too rough a measure.
+        return other if other.symbols.surprises.sum() > fit.symbols.surprises.sum() else None
 
     if not (fit := _fit(source, mode, centre, start, stop)):
         return None

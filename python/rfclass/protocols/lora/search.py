@@ -42,7 +42,7 @@ class LoraSearch(Search):
         modes = [Mode(factor, DEEP_BANDWIDTH) for factor in GATEWAY_FACTORS if deep]
         self._scans = [PreambleScan(mode, sample_rate, 0.0) for mode in modes]
         self._max_tries = MAX_TRIES * max(round(sample_rate / TRIES_HZ), 1)
-        self._hosts: dict[int, _Packet] = {}  # by the number of the burst
+        self._hosts: dict[Sync, _Packet] = {}
         self._followers: list[Follower] = []
         self._waiting: list[Candidate] = []
         self._searched = 0.0
@@ -73,7 +73,7 @@ class LoraSearch(Search):
             if burst.recognition and isinstance(sync := burst.recognition.sync, Sync):
                 half = sync.mode.bandwidth / 2
                 box = Box(burst.box.start, burst.box.stop, sync.centre - half, sync.centre + half)
-                host = self._hosts.setdefault(burst.number, _Packet(sync.mode, box, False))
+                host = self._hosts.setdefault(sync, _Packet(sync.mode, box, False))
                 host.box, host.ended = box, burst.ended
 
     def _guests(self, air: Baseband, host: _Packet) -> list[Candidate]:
@@ -112,7 +112,9 @@ class LoraSearch(Search):
                 yield follower.sighting
 
     def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
-        own = (_Packet(each.mode, each.sighting.box, each.sighting.ended) for each in self._followers)
+        own = (
+            _Packet(each.mode, each.sighting.box, each.sighting.ended) for each in self._followers
+        )
         return any(each.holds(mode, centre, start, stop) for each in (*self._hosts.values(), *own))
 
     def _source(self, air: Baseband, mode: Mode) -> Source:

@@ -16,7 +16,7 @@ WINDOW, STRIDE = 6, 16  # symbols: a look, and from one to the next, so that one
 FALSE_ALARMS = 0.03  # a look, in the whole band
 NOISE_BINS = 512
 HANN_BINS = 1.5
-DC_LOOKS = 8  # over which the receiver's DC offset is averaged
+HANN_LINE = np.array([-0.5, 1, -0.5])
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ class Candidate:
 
 class PreambleScan:
     def __init__(self, baud: float, rate: float, start: float) -> None:
-        self.dc = 0j  # taken out, so that a frame on top of it still shows
-        self._baud, self._rate, self._next, self._looks = baud, rate, start, 0
+        self._baud, self._rate, self._next = baud, rate, start
         self._window = _window(fast_size(round(WINDOW / baud * rate)))
 
     def advance(self, band: Baseband) -> list[Candidate]:
@@ -40,8 +39,7 @@ class PreambleScan:
         while (first := band.index(self._next)) + size <= len(band.samples):
             spectrum = native.windows(band.samples, first, 1, 1, self._window, size)[0, 0]
             fft(spectrum, out=spectrum)
-            if band.centre == 0:
-                self._remove_dc(spectrum)
+            spectrum[[-1, 0, 1]] -= band.dc * HANN_LINE  # so that a frame on top of it shows
             threshold = math.log(size / FALSE_ALARMS) / 2  # both lines must pass
             for at, power, noise in native.line_pairs(spectrum, NOISE_BINS, threshold):
                 centre = band.centre + ((at / size + 0.5) % 1 - 0.5) * self._rate
@@ -49,15 +47,6 @@ class PreambleScan:
                 found.append(Candidate(centre, self._next, power, density))
             self._next += STRIDE / self._baud
         return sorted(found, key=lambda each: -each.strength)
-
-    def _remove_dc(self, spectrum: Samples) -> None:
-        now = complex(spectrum[0])
-        dc = self.dc if self._looks else now
-        spectrum[0] -= dc
-        spectrum[1] += dc / 2
-        spectrum[-1] += dc / 2
-        self._looks += 1
-        self.dc += (now - self.dc) / min(self._looks, DC_LOOKS)
 
 
 @lru_cache(maxsize=8)

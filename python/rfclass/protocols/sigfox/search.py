@@ -74,8 +74,6 @@ class SigfoxSearch(Search):
         for number, watches in zones.items():
             start = min(watch.line.stop for watch in watches) - FILTER_S
             zone = air.channel(number * ZONE_HZ, ZONE_HZ + 12 * BAUD, start=start, skirt=1)
-            if number == 0:
-                zone = replace(zone, samples=zone.samples - np.complex64(self._scan.dc))
             for watch in watches:
                 line = watch.line
                 more = line_of(zone, line.centre, BAUD, line.stop, stop)
