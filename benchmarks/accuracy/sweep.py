@@ -20,7 +20,17 @@ from tests.support.wide_band import Channel, airtime_in, centre_of, listened_to,
 RATE, LOWEST, HIGHEST, CHANNEL_COUNT = 4e6, 902e6, 928e6, 20
 RASTER_HZ, NEAR_HZ = 400e3, 100e3
 LABELS = ("lora_sf7", "ieee802154g", "lora_sf8", "ieee802154g")
-HEADINGS = ("MHz", "sent", "found", "off kHz", "heard s", "duty %", "while heard", "reported", "error")
+HEADINGS = (
+    "MHz",
+    "sent",
+    "found",
+    "off kHz",
+    "heard s",
+    "duty %",
+    "while heard",
+    "reported",
+    "error",
+)
 
 
 def random_channels(rng: np.random.Generator) -> list[Channel]:

@@ -2,7 +2,9 @@
 
 import fcntl
 import os
+import select
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -10,7 +12,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 from gnuradio import blocks, gr, rfclass
-from gnuradio.rfclass.outputs.zmq import Subscriber
+from gnuradio.rfclass.outputs.zmq import Publisher, Subscriber
+from gnuradio.rfclass.pipeline.events import Event
 
 from support.bursts import RATE
 from support.sensor import RFCLASS, free_endpoint, running
@@ -62,6 +65,28 @@ def test_a_reader_that_leaves_ends_the_run_quietly(toy_radio):
         sensor.next("status")
         sensor.process.stdout.close()
         assert sensor.process.wait(20) == 1 and not sensor.process.stderr.read()
+
+
+def test_listen_stores_the_listening_time_of_topics_that_it_does_not_print(tmp_path):
+    heard = {"source": "roof", "time": 1.8e9, "rate": 1e6, "frequency": 868e6, "duration": 0.01}
+    options = ["--topic", "transmission/a/", "--store", tmp_path / "site.db", "--json"]
+    with (
+        Publisher("tcp://127.0.0.1:0") as sensor,
+        running("listen", sensor.endpoint, *options) as listener,
+    ):
+        seconds = 0
+        while not select.select([listener.process.stdout], [], [], 0.2)[0]:
+            assert listener.process.poll() is None
+            common = heard | {"time": heard["time"] + seconds, "topic_seq": seconds}
+            for label in "ab":
+                sensor.add(Event("transmission", seconds * 10**6, 10**4, label=label, **common))
+            sensor.add(Event("status", seconds * 10**6, 10**6, **common))
+            seconds += 1
+        listener.end(signal.SIGINT)
+    assert {(event["type"], event["label"]) for event in listener.events} == {("transmission", "a")}
+    with closing(sqlite3.connect(tmp_path / "site.db")) as store:
+        assert store.execute("SELECT DISTINCT label FROM transmissions").fetchall() == [("a",)]
+        assert store.execute("SELECT DISTINCT frequency FROM listening").fetchall() == [(868e6,)]
 
 
 @contextmanager

@@ -1,24 +1,26 @@
 """The Label ZMQ Sink and Label ZMQ Source blocks."""
 
-import logging
 import threading
-import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import pmt
 from gnuradio import gr
 
 from ..errors import RfclassError
 from ..outputs.zmq import DEFAULT_ENDPOINT, KeyFile, Publisher, Subscriber
-from .bridge import IN_USE, POLL_S, STOP_S
-from .messages import EVENTS, from_pmt, to_pmt
+from ..pipeline.events import Event
+from .bridge import IN_USE, POLL_S
+from .event_sink import EventSink
+from .messages import EVENTS, to_pmt
 
-log = logging.getLogger(__name__)
+
+class _PmtPublisher(Publisher):
+    def add(self, event: Event) -> None:
+        self.send([pmt.serialize_str(to_pmt(event))])
 
 
-class LabelZmqSink(gr.basic_block):
+class LabelZmqSink(EventSink):
     """Publishes the events that reach its port `events`.
 
     `format` is "json" for [topic, JSON], or "pmt" for GNU Radio's ZMQ SUB Message Source.
@@ -34,52 +36,19 @@ class LabelZmqSink(gr.basic_block):
     ) -> None:
         if format not in ("json", "pmt"):
             raise RfclassError(f"{format!r} is no format; choose json or pmt")
-        gr.basic_block.__init__(self, "rfclass_label_zmq_sink", None, None)
-        self._format, self._keys = format, (key, clients)
+        super().__init__("rfclass_label_zmq_sink")
+        self._kind, self._keys = _PmtPublisher if format == "pmt" else Publisher, (key, clients)
+        self.endpoint = endpoint
         # Bound now, so that subscribers can join before the first event.
-        self._publisher: Publisher | None = Publisher(endpoint, key, clients)
-        self.endpoint = self._publisher.endpoint
-        self._unfinished: set[str] = set()  # sources whose final status is still to come
-        self.message_port_register_in(EVENTS)
-        self.set_msg_handler(EVENTS, self.handle_event)
-        IN_USE.add(self)
+        self.output = publisher = self.open_output()
+        self.endpoint = publisher.endpoint
 
     def last_endpoint(self) -> str:
         """The endpoint as bound, with the port that `:0` was given."""
         return self.endpoint
 
-    def start(self) -> bool:
-        self._publisher = self._publisher or Publisher(self.endpoint, *self._keys)
-        IN_USE.add(self)
-        return True
-
-    def handle_event(self, message: Any) -> None:
-        try:
-            event = from_pmt(message)
-        except ValueError as error:
-            log.warning("%s: ignored a message: %s", self.name(), error)
-            return
-        (self._unfinished.discard if event.final else self._unfinished.add)(event.source)
-        assert self._publisher
-        if self._format == "json":
-            self._publisher.add(event)
-        else:
-            self._publisher.send([pmt.serialize_str(message)])
-
-    def stop(self) -> bool:
-        """All blocks stop at once, so wait for the classifiers to flush their last events."""
-        deadline = time.monotonic() + 2 * STOP_S
-        while self.nmsgs(EVENTS) or (self._unfinished and time.monotonic() < deadline):
-            if self.nmsgs(EVENTS):
-                self.handle_event(self.delete_head_nowait(EVENTS))
-            else:
-                time.sleep(0.002)
-        self._unfinished.clear()
-        if self._publisher:
-            self._publisher.close()
-        self._publisher = None
-        IN_USE.discard(self)
-        return True
+    def open_output(self) -> Publisher:
+        return self._kind(self.endpoint, *self._keys)
 
 
 class LabelZmqSource(gr.basic_block):

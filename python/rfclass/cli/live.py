@@ -84,6 +84,7 @@ def live(
             serial=source.serial,
             keep_signals=outputs.keep_signals,
         )
+        outputs.set_serial(source.serial)
         classifier.saver = outputs.saver
         source.sweep.on_air = lambda: classifier.pipeline.on_air
         flowgraph = gr.top_block("rfclass live")
