@@ -14,7 +14,7 @@ constexpr int kBins = 32;         // of the carrier's phase at the start of a ch
 constexpr int kTaps = 6;          // bins over which a phase step is spread
 constexpr float kJump = 1e-4f;    // the chance that the phase starts afresh
 constexpr float kMostNats = 30;   // that one chip may weigh
-constexpr double kHopeless = 14;  // nats below the preamble's likeliest end
+constexpr double kHopeless = 8;  // nats below the likeliest chips
 
 using Phases = std::array<float, kBins>;
 
@@ -160,7 +160,7 @@ SyncOdds sync_odds(const FskModel& model, const std::complex<float>* samples, in
         }
         ends[chip] = preamble[chip].joined(random[chip]);
         if (ends[chip] > ends[end]) end = chip;
-        if (ends[chip] < ends[end] - 3 * kHopeless) break;
+        if (ends[chip] < ends[end] - 4 * kHopeless) break;
     }
 
     SyncOdds odds{ends[0], ends[end] - ends[0], end, {}};
@@ -183,7 +183,11 @@ SyncOdds sync_odds(const FskModel& model, const std::complex<float>* samples, in
                 double nats = ends[start];
                 int sent = 0;
                 // No chip can add more than a bit, so most words are soon given up.
-                for (; sent < length && nats + (length - sent) * M_LN2 > ends[end]; ++sent) {
+                const auto hopeful = [&] {
+                    return nats + (length - sent) * M_LN2 > ends[end] &&
+                           nats - sent * M_LN2 > ends[start] - kHopeless;
+                };
+                for (; sent < length && hopeful(); ++sent) {
                     send(path, start + sent, word[sent]);
                     nats = path.joined(random[start + sent + 1]);
                 }

@@ -12,8 +12,10 @@ namespace {
 
 constexpr int kPhases = 4;  // positions tried in a chip
 constexpr int kGate = 16;   // chips of preamble that must look right before the rest is compared
-constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .7f;
+constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .65f;
 constexpr double kSureNats = 5;     // for each chip of the word, against its opposite
+constexpr double kClickNats = 2.9;  // the most that a wrong chip weighs, as an echo may cause it
+constexpr double kDoubtfulDeviation = .5;  // of the least: noise shrinks what is measured
 constexpr int kChipsAnError = 24;   // of the preamble
 constexpr double kMostSpill = .45;  // of a chip's level, into each neighbour
 
@@ -82,7 +84,8 @@ struct Levels {
         const int n = chips.size();
         const auto level = [&](int k) { return double(heard[kPhases * k]); };
         double mean = 0;
-        for (int k = 0; k < n; ++k) mean += level(k) / n;
+        for (int k = 0; k < n; ++k) mean += level(k);
+        mean /= n;
         double lead = 0;
         for (int k = 0; k < n; ++k) lead += (level(k) - mean) * chips[k];
         const auto chip = [&](int k) -> double {
@@ -90,7 +93,8 @@ struct Levels {
         };
         const auto beside = [&](int k) { return chip(k - 1) + chip(k + 1); };
         double c = 0, b = 0, cc = 0, cb = 0, bb = 0, lc = 0, lb = 0, ll = 0;
-        for (int k = 0; k < n; ++k) c += chip(k) / n, b += beside(k) / n;
+        for (int k = 0; k < n; ++k) c += chip(k), b += beside(k);
+        c /= n, b /= n;
         for (int k = 0; k < n; ++k) {
             const double l = level(k) - mean, x = chip(k) - c, y = beside(k) - b;
             cc += x * x, cb += x * y, bb += y * y, lc += l * x, lb += l * y, ll += l * l;
@@ -105,7 +109,7 @@ struct Levels {
             const double margin = swing * chip(k) * (level(k) - centre - spill * beside(k));
             errors += margin <= 0;
             doubts += k >= preamble && 2 * margin <= kSureNats * noise;
-            if (k >= preamble && margin < 0) against -= 2 * margin / noise;
+            if (k >= preamble && margin < 0) against += std::min(-2 * margin / noise, kClickNats);
         }
         clear = !doubts && errors <= preamble / kChipsAnError &&
                 std::abs(spill) < kMostSpill * std::abs(swing);
@@ -113,7 +117,7 @@ struct Levels {
 };
 
 RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<double>& trace,
-                                 double rate, double sample_rate, int64_t searched) {
+                                 double rate, double sample_rate, int64_t searched, bool& hopeful) {
     const int preamble = pattern.preamble.size(), word = pattern.words[0].size();
     const int gate = std::min(preamble, kGate), span = kPhases * (preamble + word + 2);
     const bool fsk = pattern.most_deviation > 0;
@@ -144,10 +148,13 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
         tail.add(heard + k, pattern.preamble.data(), gate);
         if (std::abs(tail.chips) < gate) {
             const Floats likeness = unsigned_if_fsk(tail.likeness());
+            if (!any_above(likeness, kGateLikeness * kGateLikeness)) continue;
+            hopeful |= any_above(likeness, kLikely * kLikely);
             if (k + 3 * kWidth >= positions) {
                 best.open |= any_above(likeness, kOpenLikeness * kOpenLikeness);
             }
-            if (!any_above(likeness, kGateLikeness * kGateLikeness)) continue;
+        } else {
+            hopeful = true;
         }
         tail.add(heard + k + kPhases * gate, pattern.preamble.data() + gate, preamble - gate);
         Floats most{}, which{};
@@ -160,7 +167,7 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
         }
         for (int lane = 0; lane < std::min<int64_t>(kWidth, positions - k); ++lane) {
             if (most[lane] < kGateLikeness * kGateLikeness) continue;
-            if (peaks.empty() || std::get<0>(peaks.back()) + kPhases < k + lane) {
+            if (peaks.empty() || std::get<0>(peaks.back()) + span < k + lane) {
                 peaks.emplace_back(k + lane, most[lane], which[lane]);
             } else if (most[lane] > std::get<1>(peaks.back())) {
                 peaks.back() = {k + lane, most[lane], which[lane]};
@@ -170,12 +177,13 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
 
     for (const auto& [position, squared, which] : peaks) {
         const double likeness = std::sqrt(squared);
-        if (likeness < best.likeness + 1e-3 && likeness < kLikely + .1) continue;
+        if (likeness < kLikely) continue;
         Chips chips = pattern.preamble;
         chips.insert(chips.end(), pattern.words[which].begin(), pattern.words[which].end());
         const Levels fit(heard + position, chips, preamble);
         const double deviation = fsk ? std::abs(fit.swing + 2 * fit.spill) * hertz : 0;
-        const bool clear = fit.clear && likeness > kLikely &&
+        if (deviation < kDoubtfulDeviation * pattern.least_deviation) continue;
+        const bool clear = fit.clear &&
                            deviation >= pattern.least_deviation &&
                            deviation <= pattern.most_deviation;
         if (clear || likeness > best.likeness) {
@@ -201,11 +209,18 @@ std::vector<SyncMatch> find_syncs(const std::vector<const SyncPattern*>& pattern
         if (traces[ook].empty()) traces[ook] = trace_of(samples, count, ook);
         SyncMatch best;
         bool open = false;
-        for (const double rate : pattern->rates) {
-            const SyncMatch match = search(*pattern, traces[ook], rate, sample_rate, searched);
+        const auto attempt = [&](double rate) __attribute__((always_inline)) {
+            bool hopeful = false;
+            const SyncMatch match = search(*pattern, traces[ook], rate, sample_rate, searched, hopeful);
             open |= match.open;
             if (std::tie(match.clear, match.likeness) > std::tie(best.clear, best.likeness)) {
                 best = match;
+            }
+            return hopeful;
+        };
+        for (const std::vector<double>& near : pattern->rates) {
+            for (const double& rate : near) {
+                if (!attempt(rate) && &rate == &near[0]) break;
             }
         }
         best.open = open;

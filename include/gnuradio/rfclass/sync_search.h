@@ -12,7 +12,8 @@ using Chips = std::vector<float>;  // each is -1 or 1
 struct SyncPattern {
     Chips preamble;
     std::vector<Chips> words;                // of one length; any one follows the preamble
-    std::vector<double> rates;               // to try, in chips a second
+    // Chips a second, in groups. The rest of a group is tried if its first shows a preamble.
+    std::vector<std::vector<double>> rates;
     double least_deviation, most_deviation;  // in hertz; both are 0 for OOK
 };
 

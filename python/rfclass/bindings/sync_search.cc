@@ -1,20 +1,19 @@
 #include <gnuradio/rfclass/sync_search.h>
 
-#include <algorithm>
-
 #include "binding.h"
 
 using namespace gr::rfclass;
 
 namespace {
 
-SyncPattern pattern(Chips preamble, std::vector<Chips> words, std::vector<double> rates,
+SyncPattern pattern(Chips preamble, std::vector<Chips> words, std::vector<std::vector<double>> rates,
                     double least_deviation, double most_deviation) {
-    const auto unequal = [&](const Chips& word) { return word.size() != words[0].size(); };
-    if (words.empty() || words[0].size() < 4 || std::any_of(words.begin(), words.end(), unequal) ||
-        std::any_of(rates.begin(), rates.end(), [](double rate) { return !(rate > 0); })) {
-        throw py::value_error("words must have one length of 4 or more, and rates be positive");
+    bool sound = !words.empty() && words[0].size() >= 4;
+    for (const Chips& word : words) sound &= word.size() == words[0].size();
+    for (const auto& near : rates) {
+        for (const double rate : near) sound &= rate > 0;
     }
+    if (!sound) throw py::value_error("words need one length of 4 or more, and rates be positive");
     return {preamble, words, rates, least_deviation, most_deviation};
 }
 

@@ -1,5 +1,6 @@
 """The waveform of a protocol that is a row of data."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,11 @@ def _three_of_six(bits: np.ndarray) -> np.ndarray:
     return np.concatenate([bits_of(THREE_OF_SIX[nibble], 6) for nibble in nibbles])
 
 
-CODINGS = {"nrz": np.asarray, "manchester": manchester, "three of six": _three_of_six}
+CODINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "nrz": np.asarray,
+    "manchester": manchester,
+    "three of six": _three_of_six,
+}
 
 
 def keyed(rng: Rng, sample_rate: float, row: Row) -> Waveform:

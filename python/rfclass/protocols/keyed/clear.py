@@ -18,7 +18,7 @@ FIRST_CYCLES = 200  # of that width, are read at first: 100 to 200 chips
 LEAD_S = {"fsk": 4e-3, "ook": 0.1}  # of bare carrier or of pulses, before the preamble
 LONGEST_PREAMBLE = 8200  # chips: the 1,000 octets that 802.15.4g allows
 MOST_SLIP = 0.2  # chips, at each end of a pattern, between the rates that are tried
-LIKELY, MOST_AGAINST = 0.65, 6.0  # the likeness of a near miss, and the nats of its wrong chips
+MOST_AGAINST = 6.0  # nats that the wrong chips of a near miss may weigh
 OOK_HARMONICS = 3
 
 
@@ -41,7 +41,7 @@ def find_clear(burst: Burst, rows: Sequence[Row], start: float) -> tuple[Sync | 
         if matches[-1].clear:
             return _sync(rows[len(matches) - 1], matches[-1], signal, 1.0), []
         for row, match in zip(rows, matches, strict=True):
-            least = nearest[row].confidence if row in nearest else LIKELY
+            least = nearest[row].confidence if row in nearest else 0
             if match.likeness > least and match.against < MOST_AGAINST:
                 nearest[row] = _sync(row, match, signal, match.likeness)
         if stop >= end:
@@ -75,6 +75,10 @@ def _sync(row: Row, match: Any, signal: Baseband, confidence: float) -> Sync:
 def _pattern(row: Row) -> Any:
     step = 4 * MOST_SLIP / (row.least_preamble + len(row.syncs[0]))
     steps = math.ceil(row.tolerance / step - 0.5)
-    rates = [row.rate * (1 + step * k) for k in range(-steps, steps + 1)]
+    groups = round(steps / 3)  # each side; the preamble's last chips show a step off the rate too
+    rates = [
+        [row.rate * (1 + step * k) for k in (middle, middle - 1, middle + 1) if abs(k) <= steps]
+        for middle in range(-3 * groups, 3 * groups + 1, 3)
+    ]
     tail, *words = ([2 * int(chip) - 1 for chip in chips] for chips in (row.tail, *row.words))
     return native.SyncPattern(tail, words, rates, *row.deviation_limits)

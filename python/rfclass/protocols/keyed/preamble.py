@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Samples
+from ...dsp.arrays import power_of
 from ...dsp.fft import fft
 
 STEPS = 8  # samples a chip
 SIZE = 1024  # of the FFT, which takes 64 chips at most
 MOST_OFFSET = 0.65  # of the chip rate, between the box's centre and the carrier
 CARRIERS_TRIED = 8
-INDEX_STEP = 0.06
+INDEX_STEP, WIDE_INDEX = 0.06, 1.3  # wider swings are tried in steps three times as long
 SMOOTHED_SWING = 0.65  # of the deviation, is what a Gaussian filter may leave of 0101
 MOST_INDEX = 5.0
 
@@ -44,16 +45,16 @@ def fit_preamble(samples: Samples, rhythm: Rhythm, chips: int, starts: range) ->
         window[:length] = samples[start : start + length]
     offsets, bins, indices, patterns = _lines(rhythm)
     spectra = fft(windows)
-    combs = (spectra.real**2 + spectra.imag**2)[:, bins].sum(-1).ravel()
+    combs = power_of(spectra)[:, bins].sum(-1).ravel()
     # Any line may be the carrier, so the strongest few combs are tried.
     which, carriers = np.divmod(
         np.argpartition(combs, -CARRIERS_TRIED)[-CARRIERS_TRIED:], len(bins)
     )
     lines = spectra[which[:, None], bins[carriers]]
-    fits = np.abs(lines @ patterns)
+    fits = power_of(lines @ patterns)
     best, rest = divmod(int(fits.argmax()), fits.shape[1])
     index, delay = divmod(rest, len(rhythm.period) * STEPS)
-    amplitude, window = float(fits[best, rest]) / length, windows[which[best]]
+    amplitude, window = float(fits[best, rest]) ** 0.5 / length, windows[which[best]]
     residue = float(np.vdot(window, window).real) / length - amplitude**2
     first = starts[which[best]] + delay
     sidebands = amplitude**2 - (float(np.abs(lines[best]).max()) / length) ** 2
@@ -66,6 +67,7 @@ def _lines(rhythm: Rhythm) -> tuple[np.ndarray, np.ndarray, np.ndarray, Samples]
     """The carriers to try, the bins of each one's lines, the indices, and [line, index * delay]."""
     low, high = rhythm.least_index, min(rhythm.most_index, MOST_INDEX)
     indices = np.arange(SMOOTHED_SWING * low, high + INDEX_STEP, INDEX_STEP)
+    indices = indices[(indices < WIDE_INDEX) | (np.arange(len(indices)) % 3 == 0)]
     tones = np.repeat([2 * int(chip) - 1 for chip in rhythm.period], STEPS)
     periods = np.exp(1j * np.pi * indices[:, None] * (np.cumsum(tones) - tones / 2) / STEPS)
     delayed = np.stack([np.roll(periods, delay, 1) for delay in range(len(tones))], axis=1)

@@ -20,16 +20,18 @@ from .family import Family
 from .preamble import STEPS, Preamble, fit_preamble
 from .sync import EARLY_S, Sync
 
-LEAST_ODDS = 30.0
+LEAST_ODDS = 20.0
 LEAST_NATS = 14.0  # of preamble and word together, against random chips: one in a million
+LEAD_NATS = 2.0  # over the word of any other label
+LEAST_PREAMBLE_NATS = 1.0
 # The clearer the chips, the likelier the word itself must be, as a near miss is no excuse.
 EB_N0_DB, LEAST_POSTERIOR = (3.0, 9.0), (math.log(1e-3), math.log(0.3))
 SHORT_POSTERIOR = math.log(0.8)  # of a short word, which a few wrong chips make of any other
 LEAST_EB_N0, MOST_EB_N0 = 0.7, 10.0  # real signals fit the model no better than the latter
 CHANCE_NATS, RIVALS = 1.0, 2  # of a preamble's sidebands; only the best few fits are read on
-FIT_CHIPS, READ_CHIPS, SPARE_CHIPS = 32, 224, 8
+FIT_CHIPS, READ_CHIPS, SPARE_CHIPS = 32, 128, 8
 START_WITHIN_S = (-1e-4, 3e-4)
-WIDTHS = (1.6, 5.3)  # of the channel, in chip rates
+WIDTHS = (1.9, 5.3)  # of the channel, in chip rates
 NOISE_BAND = 1.42  # of the channel's width
 WANDER, WANDER_AN_INDEX = 0.07, 0.08  # radians a chip
 
@@ -97,13 +99,19 @@ class _Reader:
                 break
             origin = signal.start + preamble.first / signal.rate
             carrier = signal.centre + preamble.offset * signal.rate
-            rivals = zip(odds.words, self._family.rows, strict=True)
-            for found, row in sorted(rivals, key=lambda pair: -pair[0].nats):
+            pairs = sorted(
+                zip(odds.words, self._family.rows, strict=True), key=lambda p: -p[0].nats
+            )
+            for found, row in pairs:
                 if found.nats < max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble):
                     break
                 confidence = 1 - math.exp(-found.nats)
                 sync = Sync(row, origin + found.start / rate, rate, carrier, deviation, confidence)
-                if found.posterior > _least_posterior(row, stretch.eb_n0) and self._suits(sync):
+                rival = max(
+                    (its.nats for its, other in pairs if other.label != row.label), default=0
+                )
+                likely = found.posterior > _least_posterior(row, stretch.eb_n0)
+                if likely and found.nats > rival + LEAD_NATS and self._suits(sync):
                     return sync
             end = origin + odds.preamble_end / rate
             onward = end - (self.chips + word) / rate
@@ -128,6 +136,8 @@ class _Reader:
         for index, prior in self._family.indices(preamble.index).items():
             wander = WANDER + WANDER_AN_INDEX * index
             odds = native.sync_odds(framing, samples, STEPS, preamble.offset, index, gain, wander)
+            if odds.preamble < LEAST_PREAMBLE_NATS and best[0] is None:
+                break
             if (nats := odds.signal + odds.preamble + prior) > most:
                 best, most = (odds, index * self._rate / 2), nats
         return best
