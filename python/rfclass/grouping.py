@@ -33,14 +33,14 @@ def by_kind(signatures: Sequence[Signature], closely: bool = False) -> np.ndarra
     while len(left):
         sample = spread(left, AT_ONCE)
         left = np.setdiff1d(left, sample)
-        chosen = [signatures[each] for each in sample]
+        chosen = [signatures[each] for each in sample.tolist()]
         labels[sample] = labels.max() + 1 + _clusters(1 - alike(chosen, chosen), 1 - SAME_KIND)
         if len(left):
             found = np.unique(labels[sample])
             members = [spread(sample[labels[sample] == each], SPOKESMEN) for each in found]
             spokesmen = [signatures[each] for each in np.concatenate(members).tolist()]
             sizes = np.array([len(each) for each in members])
-            scores = alike([signatures[each] for each in left], spokesmen)
+            scores = alike([signatures[each] for each in left.tolist()], spokesmen)
             means = np.add.reduceat(scores, sizes.cumsum() - sizes, axis=1) / sizes
             joins = means.max(1) >= SAME_KIND
             labels[left[joins]], left = found[means.argmax(1)[joins]], left[~joins]

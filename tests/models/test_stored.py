@@ -9,6 +9,7 @@ from gnuradio import rfclass
 from gnuradio.rfclass.models.file import save_model
 from gnuradio.rfclass.signals import Fleet, random_scene
 
+from support import kinds
 from support.bursts import RATE, TONES, stream_of
 
 STORED = Path(__file__).resolve().parents[1] / "stored"
@@ -37,9 +38,17 @@ def test_a_technology_model_of_version_1():
     assert sorted(labels) == sorted(box.label for box in scene.boxes) != []
 
 
+@pytest.mark.parametrize("kind", kinds.CLASSES)
+def test_a_technology_model_of_version_1_with_a_users_own_classes(kind):
+    """Release 0.2.0 trained it on seeds 0 to 5, and named each of these."""
+    for seed in range(10, 13):
+        samples = kinds.scene_with(kind, seed).samples
+        assert labels_from("technology-own-v1.pt", samples, kinds.RATE) == [kind]
+
+
 def test_plain_torch_opens_a_model_which_names_no_path(toy_model):
     assert torch.jit.load(toy_model)(torch.ones(4, 2, 100)).shape == (4, len(TONES))
-    for path in (toy_model, rfclass.load_model().path, *STORED.glob("*.pt")):
+    for path in (toy_model, *STORED.glob("*.pt")):
         with zipfile.ZipFile(path) as archive:
             assert not any(b"/rfclass/" in archive.read(name) for name in archive.namelist())
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ..errors import RfclassError
 
-FORMAT_VERSION = 1
+WITH_TORCHSCRIPT, FORMAT_VERSION = 1, 2  # a file of version 2 has none
 UNKNOWN = "unknown"
 MAX_CLASSES = 4096
 MAX_WINDOW = 1 << 20
@@ -40,7 +40,7 @@ class Card:
     unknown_threshold: float = 0.0  # a confidence below it gives `unknown`
     settings: dict[str, Any] = field(default_factory=dict)  # the architecture's own
     figures: dict[str, Any] = field(default_factory=dict)  # measured on held-out signal
-    format_version: int = FORMAT_VERSION
+    format_version: int = WITH_TORCHSCRIPT
 
     def __post_init__(self) -> None:
         rate = self.sample_rate

@@ -1,4 +1,4 @@
-"""The model file: a TorchScript archive with a card and safetensors as extra files.
+"""The model file: a zip archive of a card, safetensors and, for a network, its TorchScript.
 
 Opening one of ours takes zipfile and safetensors alone: it imports no torch, unpickles
 nothing and runs no code from the file.
@@ -16,14 +16,16 @@ import numpy as np
 import safetensors.numpy
 
 from ..errors import RfclassError
-from ..files import replacing
-from .card import Card, Conditioning
+from ..files import MODEL, replacing
+from ..protocol_file import SUFFIX as PROTOCOL_SUFFIX
+from ..protocol_file import read_protocol_file
+from .card import FORMAT_VERSION, WITH_TORCHSCRIPT, Card, Conditioning
 from .onnx_file import read_onnx_card
+from .technology import SHIPPED_NAME, TECHNOLOGY, technology_card, with_protocols, with_settings
 
 if TYPE_CHECKING:
     import torch
 
-SHIPPED_MODEL = Path(__file__).with_name("subghz.pt")
 CARD, WEIGHTS, COMPILED = "card.json", "weights.safetensors", "compiled.safetensors"
 COMPILED_VERSION = 1  # of the folded form; a file with another is folded anew from its weights
 MAX_MEMBER_BYTES = {CARD: 1 << 26, WEIGHTS: 1 << 31, COMPILED: 1 << 31}
@@ -47,31 +49,39 @@ class Model:
         return cls(card, weights, compiled or {})
 
 
-# None is the shipped model. A pair is a technology model and a device model, in either order.
+# None is the shipped model. Several are a technology model, a device model and protocol files.
 ModelSource = str | Path | Model | Sequence[str | Path | Model] | None
 
 
-def save_model(path: str | Path, model: Model, network: "torch.nn.Module") -> None:
+def save_model(path: str | Path, model: Model, network: "torch.nn.Module | None" = None) -> None:
     """Write `model`, with `network` as its TorchScript. An earlier file survives a failure."""
-    import torch
-
+    version = FORMAT_VERSION if network is None else WITH_TORCHSCRIPT
     extra_files = {
-        CARD: model.card.to_json().encode(),
+        CARD: replace(model.card, format_version=version).to_json().encode(),
         WEIGHTS: safetensors.numpy.save(model.weights),
         COMPILED: safetensors.numpy.save(model.compiled),
     }
+    with replacing(path, MODEL) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        if network is None:
+            for name, content in extra_files.items():
+                archive.writestr(zipfile.ZipInfo(f"model/extra/{name}"), content)
+        else:
+            _add_torchscript(archive, network, extra_files)
+
+
+def _add_torchscript(
+    archive: zipfile.ZipFile, network: "torch.nn.Module", extra_files: dict[str, bytes]
+) -> None:
+    import torch
+
     saved = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch announces TorchScript's retirement
         torch.jit.save(torch.jit.script(network.cpu().eval()), saved, extra_files)
-    with (
-        replacing(path) as scratch,
-        zipfile.ZipFile(saved) as whole,
-        zipfile.ZipFile(scratch, "w") as kept,
-    ):
+    with zipfile.ZipFile(saved) as whole:
         for member in whole.infolist():
             if not member.filename.endswith(".debug_pkl"):  # it has the paths of this computer
-                kept.writestr(member, whole.read(member))
+                archive.writestr(member, whole.read(member))
 
 
 def load_model(
@@ -88,14 +98,15 @@ def load_model(
     `stride` and `threshold` take the place of the card's.
     """
     sources = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
-    model = _paired(
-        [
-            each
-            if isinstance(each, Model)
-            else _read(Path(each or SHIPPED_MODEL).expanduser(), labels, window)
-            for each in sources or [SHIPPED_MODEL]
-        ]
-    )
+    models, protocols = [], []
+    for source in filter(None, sources):
+        if isinstance(source, Model):
+            models.append(source)
+        elif (file := Path(source).expanduser()).suffix.lower() == PROTOCOL_SUFFIX:
+            protocols.append(read_protocol_file(file))
+        else:
+            models.append(_read(file, labels, window))
+    model = _joined(models, protocols)
     card = model.card
     if (labels and tuple(labels) != card.labels) or (window and window != card.window):
         raise RfclassError(
@@ -106,18 +117,23 @@ def load_model(
     return replace(model, card=card)
 
 
-def _paired(models: list[Model]) -> Model:
-    if len(models) == 1:
-        return models[0]
-    kinds = [each for each in models if each.card.architecture == "technology"]
-    devices = [each for each in models if each.card.architecture != "technology"]
-    if (len(kinds), len(devices)) != (1, 1):
+def _joined(models: list[Model], protocols: list[str]) -> Model:
+    kinds = [each for each in models if each.card.architecture == TECHNOLOGY]
+    devices = [each for each in models if each.card.architecture != TECHNOLOGY]
+    if len(kinds) > 1 or len(devices) > 1:
         raise RfclassError("two models must be one technology model and one device model")
-    return replace(devices[0], technology=kinds[0])
+    if devices and not kinds and not protocols:
+        return devices[0]
+    technology = kinds[0] if kinds else Model(technology_card())
+    if protocols:
+        technology = replace(technology, card=with_protocols(technology.card, protocols))
+    return replace(devices[0], technology=technology) if devices else technology
 
 
 def _read(file: Path, labels: Sequence[str] | None, window: int | None) -> Model:
     if not file.is_file():
+        if str(file) == SHIPPED_NAME:
+            return Model(technology_card())
         raise RfclassError(f"{file}: no such model file; check the path or run `rfclass train`")
     try:
         if file.suffix.lower() == ".onnx":
@@ -126,6 +142,8 @@ def _read(file: Path, labels: Sequence[str] | None, window: int | None) -> Model
         if CARD not in members:
             return Model(_foreign_card(file, labels, window), path=file)
         card = Card.from_json(members[CARD])
+        if card.architecture == TECHNOLOGY:
+            card = with_settings(card)  # the table may have grown since it was stored
         weights, compiled = (safetensors.numpy.load(members[name]) for name in (WEIGHTS, COMPILED))
         return Model(card, weights, compiled, file)
     except RfclassError as error:

@@ -32,6 +32,16 @@ class Signature:
     frame_pulses: int | None = None
     opening: tuple[float, ...] = ()  # seconds of its first runs: mostly a preamble or a header
 
+    @property
+    def timed(self) -> bool:
+        """It carries symbols, unlike a click or a bare carrier."""
+        return bool(self.protocol or self.symbol_rate)
+
+    @property
+    def describable(self) -> bool:
+        """More is known of it than its size."""
+        return self.timed or self.modulation in ("tone", "css")
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

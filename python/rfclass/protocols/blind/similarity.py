@@ -11,7 +11,7 @@ SAME_KIND = 0.7
 # Units of one kind differ in their clocks, most if those are RC oscillators, but a counter fixes
 # the ratios of their periods. The length of a pulse also depends on the receiver and the level.
 CLOCK_SPREAD, RATIO_SPREAD, PULSE_SPREAD = 0.14, 0.02, 0.25
-SHIFT_SPREAD, BANDWIDTH_SPREAD, TONE_SPREAD = 0.35, 0.4, 0.4
+SHIFT_SPREAD, BANDWIDTH_SPREAD, LENGTH_SPREAD = 0.35, 0.4, 0.4
 SAME_LENGTH, SAME_RUN, ODD_RUNS = 0.025, 0.3, 2
 MET = 0.05  # the nearness of two beats that may be the same
 PAIRS_AT_ONCE = 4096
@@ -40,7 +40,7 @@ class Signatures:
         norms = np.sqrt(np.einsum("na,nab,nb->n", weights, near, weights))
         values = np.array([_traits(each) for each in signatures], float).reshape(-1, 7)
         openings = [each.opening or [None] * OPENING_RUNS for each in signatures]
-        spreads = SHIFT_SPREAD, BANDWIDTH_SPREAD, CLOCK_SPREAD, TONE_SPREAD
+        spreads = SHIFT_SPREAD, BANDWIDTH_SPREAD, CLOCK_SPREAD, LENGTH_SPREAD
         return cls(
             np.array([each.protocol or each.modulation for each in signatures], str),
             pulses,
@@ -98,13 +98,14 @@ def likeness(ones: Sequence[Signature], others: Sequence[Signature]) -> np.ndarr
 
 def _traits(each: Signature) -> list[float | None]:
     if each.protocol:
-        return [None] * 7
-    keyed, tone = bool(each.beats), each.modulation == "tone"
+        symbol = each.symbol_rate and 1 / each.symbol_rate  # its variants differ as framings do
+        return [None, None, None, None, None, symbol, None]
+    keyed = bool(each.beats)
     return [
         each.width if keyed else None,
         None if keyed else each.width,
         None if keyed else each.symbol_rate,
-        each.seconds if tone else None,
+        None if each.timed else each.seconds,
         each.seconds,
         each.frame_seconds,
         each.frame_pulses,

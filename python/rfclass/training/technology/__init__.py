@@ -1,5 +1,6 @@
-"""Train the technology architecture: on users' recordings, or on simulated scenes (subghz.py)."""
+"""Technology models: `teach` adds kinds to one, and `fit` makes one that has no other labels."""
 
 from .fitting import fit
+from .teaching import teach
 
-__all__ = ["fit"]
+__all__ = ["fit", "teach"]
