@@ -62,6 +62,13 @@ class Row:
         """The time that the tail and a sync word take, at the slowest rate allowed."""
         return (self.least_preamble + len(self.syncs[0])) / (self.rate * (1 - self.tolerance))
 
+    @cached_property
+    def margin(self) -> float:
+        """Seconds before and after a burst that a search must read: OOK's zeros are silent."""
+        patterns = [] if self.deviations else [self.tail + sync for sync in self.syncs]
+        silent = max((len(each) - len(each.strip("0")) for each in patterns), default=0)
+        return (silent + 3) / self.rate
+
 
 def inverted(chips: str) -> str:
     return chips.translate(str.maketrans("01", "10"))

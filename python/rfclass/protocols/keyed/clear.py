@@ -27,7 +27,9 @@ def find_clear(burst: Burst, rows: Sequence[Row], start: float) -> tuple[Sync | 
     box = burst.box
     fastest_ook = max((row.rate for row in rows if not row.deviations), default=0.0)
     width = max(box.width, OOK_HARMONICS * fastest_ook)
-    end = min(box.stop + EARLY_S, burst.air.stop)
+    margin = max((row.margin for row in rows), default=0.0)
+    start, end = min(start, start + EARLY_S - margin), box.stop + max(EARLY_S, margin)
+    end = min(end, burst.air.stop)
     span = max(box.start - start, 0) + FIRST_CYCLES / width
     signal: Baseband | None = None
     nearest: dict[Row, Sync] = {}

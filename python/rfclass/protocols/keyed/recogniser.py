@@ -39,10 +39,11 @@ class Keyed(Recogniser):
         return found[0] if found else None
 
     def _find(self, burst: Burst, since: float) -> tuple[Recognition, float] | None:
-        rows = [row for row in self._plausible(burst) if row.seconds < burst.box.duration + EARLY_S]
+        longest = 1.5 * burst.box.duration + EARLY_S
+        rows = [row for row in self._plausible(burst) if row.seconds < longest + 2 * row.margin]
         sync, near_misses = find_clear(burst, rows, since)
         sync = sync or self._thoroughly(burst, near_misses)
-        if sync is None or sync.time < since:
+        if sync is None or sync.time < since - sync.row.margin:
             return None
         return _recognition(sync, burst), sync.time
 
