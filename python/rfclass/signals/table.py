@@ -35,4 +35,6 @@ ROWS: tuple[Row, ...] = (
         coding="manchester"),
     Row("zwave", "r2", 40e3, "10" * 40, 72, ("00001111",), (20e3,)),
     Row("zwave", "r3", 100e3, "10" * 160, 72, ("00001111",), (29e3,), bt=0.6),
+    # Bluetooth LE at 1 Mb/s: the access address of advertisements, its lowest bit first
+    Row("ble", "", 1e6, "01" * 4, 6, (f"{0x8E89BED6:032b}"[::-1],), (250e3,), bt=0.5),
 )  # fmt: skip
