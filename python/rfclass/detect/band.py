@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,18 @@ SIGMAS, LEAST_EXCESS = 3.0, 0.25
 FIRST_REACH = 48  # bins
 MOST_FRAMES = 768
 NARROW_BINS = 8
+HEADROOM = 1.5
+FADE = 0.05
+OVERLAID = 3.0  # times its own power in a known band, and another signal is there too
 
 
-class Neighbour(Protocol):
+class Neighbour(NamedTuple):
+    """A signal that is known already. One that has not ended counts as going on."""
+
     patch: Patch
     power: float
-    cause: Any  # of a spurious response
+    peak: float  # the most that one of its bins holds
+    spurious: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +36,10 @@ class Band:
     high: int
     power: float  # the mean square of its samples
     noise: float  # in each bin
+    peak: float  # the most that one bin holds
     carrier: float  # the share of the power that lies in its strongest line
     spill: float  # the power in the spare bins beside it, over its own
+    faded: float  # the share of its bins that an echo or a spur leaves too weak to count
 
     @property
     def level(self) -> float:
@@ -84,7 +92,14 @@ class _Spectrum:
         around = float(
             self._excess[max(low - self._low - spare, 0) : high - self._low + spare].sum()
         )
-        return Band(low, high, power, noise, line / power, around / power - 1)
+        inside = slice(low - self._low, high - self._low)
+        least = np.maximum(
+            2 * FADE * power / (high - low) + noise, self._spurs[inside] / (high - low)
+        )
+        faded = float(np.clip(1 - self._excess[inside] / least, 0, 1).mean())
+        return Band(
+            low, high, power, noise, float(excess[peak]), line / power, around / power - 1, faded
+        )
 
     def edges(self, patch: Patch, others: Sequence[Neighbour]) -> tuple[int, int] | None:
         excess, first = self._excess.copy(), self._low
@@ -131,11 +146,18 @@ class _Spectrum:
         for other in others:
             where, share = other.patch, other.patch.shared_frames(patch) / patch.frames
             low, high = max(where.low - self._low, 0), where.high - self._low
-            if other.cause or share <= 0 or high <= 0 or low >= len(excess):
+            if other.spurious or share <= 0 or high <= 0 or low >= len(excess):
                 continue
             density = share * other.power / where.bins
-            if low <= strongest < high or density < DEPTH * excess[strongest]:
+            if (
+                excess[low:high].sum() > OVERLAID * share * other.power
+                or (density < DEPTH * excess[strongest]
+                and not low <= strongest < high)
+            ):
                 excess[low:high] -= density
+            elif low - 1 <= strongest <= high:
+                covered = excess[max(low - 1, 0) : high + 1]
+                covered[:] = np.maximum(covered - min(2 * share, HEADROOM) * other.peak, 0)
             elif where.bins <= NARROW_BINS and 2 * where.bins < patch.bins:
                 skipped[max(low - 1, 0) : high + 1] = True
             else:

@@ -92,7 +92,7 @@ class Gate:
         shares = self._shares.copy()
         for other in others:
             if (
-                not other.cause
+                not other.spurious
                 and self._is_narrow(other)
                 and other.power > DEPTH / 2 * self.band.power
             ):
@@ -122,7 +122,7 @@ class Gate:
             if ratio > HIDING:
                 hidden = np.zeros(patch.frames, bool) if hidden is None else hidden
                 hidden[time] = True
-            elif not other.cause:
+            elif not other.spurious:
                 levels[0, time] -= HEADROOM * ratio * band.level
                 levels[1:, time] = gains[time]
         return hidden

@@ -8,12 +8,13 @@ from itertools import count
 import numpy as np
 
 from .air import Air
+from .band import Neighbour
 from .burst import MARGIN_S, Box, Burst, Recognition
 from .credibility import is_clear, is_dc_offset, time_exactly
 from .grid import BLOCK, Patch
 from .recogniser import Recogniser, Sighting
-from .sorter import stands_alone
-from .track import Track
+from .sorter import made_up_of, stands_alone
+from .track import STEADY_PAUSE, Track
 from .tracker import Tracker
 
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
@@ -62,7 +63,7 @@ class Reporter:
             ):
                 grown = replace(track)
                 if (
-                    grown.grow(air, tracker.others(track))
+                    grown.grow(air, tracker.near)
                     and grown.patch.shared_frames(track.patch) > 0.8 * track.patch.frames
                 ):
                     vars(track).update(vars(grown))
@@ -85,16 +86,23 @@ class Reporter:
         air, tracker = self._air, self.tracker
         for track in tracker.tracks:
             track.ended |= final and not track.sighting
-        due = [each for each in tracker.tracks if self._is_due(each)]
-        if not due:
+        waiting = [each for each in tracker.tracks if self._is_due(each)]
+        if not waiting:
             return False
-        for track in due:
-            track.looked_at = -1 if track.ended else track.patch.frames
+        due: list[Track] = []
+        for track in sorted(waiting, key=lambda each: -each.power):
+            if not track.announced and (
+                whole := made_up_of(track, tracker.around(track, track.patch))
+            ):
+                track.blame(whole)
+            elif not any(_may_be_one(track.patch, each.patch) for each in due):
+                due.append(track)  # the others wait a round, as this one may account for them
+                track.looked_at = -1 if track.ended else track.patch.frames
         if self.hurried:
             tracker.dropped += sum(not each.announced for each in due)
             for track in due:
                 track.done |= not track.announced
-            return False
+            return True
         for track in due:
             if track.ended and track.exact_stop is None:
                 time_exactly(air, track)
@@ -105,10 +113,10 @@ class Reporter:
                 again |= self._adopt(track, recognition)
             elif track.ended and track.box(air.grid).duration < REST_SHARE * track.rest_of:
                 track.done = True
-        for track in sorted(due, key=lambda each: -each.power):
+        for track in due:
             if not (track.recognition or track.done or track.announced):
                 stands_alone(air, track, tracker.tracks)
-        return again or any(not each.looked_at for each in due)
+        return again or any(map(self._is_due, tracker.tracks))
 
     def _is_of_another(self, track: Track, recognition: Recognition) -> bool:
         """A protocol may have heard a stronger transmission that lies on top of this one."""
@@ -119,7 +127,7 @@ class Reporter:
             and each.patch.shared_frames(track.patch) > 0
             and each.power > track.power / 2
             and not each.cause
-            for each in self.tracker.others(track)
+            for each in self.tracker.around(track, track.patch)
         )
 
     def _is_due(self, track: Track) -> bool:
@@ -146,6 +154,7 @@ class Reporter:
                 announced=False,
                 looked_at=0,
                 kept=[],
+                born=Track(before, 0, 0).born,
             )
             rest.patch, rest.rest_of = (
                 before.during(min(grid.frame(known.stop), before.stop - 1), before.stop),
@@ -158,7 +167,7 @@ class Reporter:
             return more
         low, high = edges = grid.bins_of(*known.edges) if known.edges else (before.low, before.high)
         fits = abs(low - before.low) + abs(high - before.high) <= before.bins // 2
-        if fits and track.ended and not track.keyed and not known.pause:
+        if fits and track.ended and not track.keyed and track.pause(grid) < 2 * STEADY_PAUSE:
             track.patch = before.across(low, high)
             return False
         if before.start < air.spectrogram.start:
@@ -171,15 +180,16 @@ class Reporter:
             if track.keyed
             else before,
         )
-        if grown.grow(
-            air,
-            [
-                each
-                for each in self.tracker.others(track)
-                if each.recognition or each.announced or not _inside(each, grown, edges)
-            ],
-            edges,
-        ):
+
+        def near(track: Track, patch: Patch) -> list[Neighbour]:
+            others = self.tracker.around(track, patch)
+            return [
+                each.as_neighbour(air.spectrogram.stop)
+                for each in others
+                if each.recognition or each.announced or not _inside(each, track, edges)
+            ]
+
+        if grown.grow(air, near, edges):
             vars(track).update(vars(grown))
         if more := before.stop > track.patch.stop + 4:
             self.tracker.retry(before.during(track.patch.stop + 4, before.stop), track.power)
@@ -341,3 +351,7 @@ def _inside(other: Track, track: Track, edges: tuple[int, int]) -> bool:
         2 * other.patch.shared_bins(track.patch.across(*edges)) > other.patch.bins
         and other.power < 4 * track.power
     )
+
+
+def _may_be_one(one: Patch, other: Patch) -> bool:
+    return one.shared_bins(other) > -4 and one.shared_frames(other) > -4

@@ -18,7 +18,7 @@ def stands_alone(air: Air, track: Track, tracks: list[Track]) -> bool:
     causes = _causes(track, tracks)
     if track.recognition:
         cause = next((each for each in causes if _is_copy(air, track, each)), None)
-    elif not (cause := _made_up_of(track, tracks)):
+    elif not (cause := made_up_of(track, tracks)):
         return _has_no_cause(air, track, causes[:MOST_CAUSES])
     if cause:
         track.blame(cause)
@@ -35,9 +35,15 @@ def _causes(track: Track, tracks: list[Track]) -> list[Track]:
         and each.patch.stop > patch.start - NEAR_FRAMES
         and each is not track
         and (each.announced or not each.done)
-        and each.power > (TONE_POWER * power if each.recognition or each.announced else power)
+        and each.power > power * (TONE_POWER if _precedes(each, track) else 1 / TONE_POWER)
     ]
     return sorted(causes, key=lambda each: -each.power)
+
+
+def _precedes(one: Track, other: Track) -> bool:
+    return (
+        one.announced or bool(one.recognition) or (one.born < other.born and not other.recognition)
+    )
 
 
 def _is_copy(air: Air, track: Track, other: Track) -> bool:
@@ -56,7 +62,7 @@ def _coincide(one: Box, other: Box) -> bool:
     return band > 0.6 * min(one.width, other.width) and time > min(one.duration, other.duration) / 2
 
 
-def _made_up_of(track: Track, tracks: list[Track]) -> Track | None:
+def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
     """The last of the recognised transmissions that make up its power between them."""
     patch = track.patch
     inside = [

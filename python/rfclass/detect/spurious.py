@@ -44,7 +44,7 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
     if 2 * own.shared_bins(other) > own.bins:
         if (my_frames & ~near).sum() > max(air.grid.frames_in(ONSET_S), on.sum() // 2):
             return Relation.INDEPENDENT
-        return _within_its_band(track, stronger, theirs.excess, my_frames, on)
+        return _within_its_band(track, stronger, theirs.excess, inside, on)
     if _take_turns(air, track, stronger, mine.excess, theirs.excess, my_frames, on):
         return Relation.PART
     together, alone, absent = (
@@ -57,7 +57,7 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
         or np.corrcoef(mine.excess[inside], theirs.excess[inside])[0, 1] > KEYED_ALIKE
     ):
         return Relation.FOLLOWS
-    if alone[0] - alone[1] > SAME_LEVEL * max(together[0], 0):
+    if alone[0] - alone[1] > SAME_LEVEL * min(max(together[0], 0), track.level):
         return Relation.INDEPENDENT
     if _is_on_skirt(air, track, stronger, mine.start, my_frames):
         return Relation.FOLLOWS

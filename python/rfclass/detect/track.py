@@ -1,14 +1,16 @@
 """A signal that is being followed to its end."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 
 from ..dsp.arrays import run_around
 from ..dsp.baseband import Baseband
 from .air import Air
-from .band import Band, find_band, measure_band, spare_bins
+from .band import Band, Neighbour, find_band, measure_band, spare_bins
 from .burst import Box, Recognition
 from .gate import Gate
 from .grid import Grid, Patch
@@ -18,9 +20,12 @@ STEADY_PAUSE = 3  # frames
 KEYED_PAUSE_S, KEYED_PAUSE_CYCLES = 0.02, 2000  # the second over its width, if that is less
 PACKET_BINS, PACKET_CYCLES, KEYED_CARRIER = 8, 30, 0.4
 FIRST_REACH = 48  # frames
+LEAST_HIDDEN = 0.1  # of a symbol
+MOST_RISE = 2.0  # in a block; more may be another signal
 ROUNDS, SWEEP_LEVEL, SPILL = 8, 4.0, 0.06
 
 
+Near = Callable[["Track", Patch], list[Neighbour]]  # what else is on around a patch of a track
 Run = tuple[Patch, np.ndarray, np.ndarray]  # and, for each frame, whether it is on and its excess
 
 
@@ -46,6 +51,7 @@ class Track:
     cause: "Track | None" = None  # of which it is a spurious response
     looked_at: int = 0  # its length when the protocols last saw it; -1 after its end
     number: int = 0
+    born: int = field(default_factory=count().__next__)  # in the order of their making
     announced: bool = False
     done: bool = False  # reported to its end, or dismissed
     reported_from: float | None = None  # after a very long transmission was cut
@@ -62,6 +68,12 @@ class Track:
     @property
     def level(self) -> float:
         return self.power / (self.noise * self.patch.bins)
+
+    def as_neighbour(self, now: int) -> Neighbour:
+        patch = self.patch if self.ended else self.patch.during(self.patch.start, now)
+        band = self.gate.band if self.gate else None
+        peak = self.power * (band.peak / band.power if band else 1 / patch.bins)
+        return Neighbour(patch, self.power, peak, self.cause is not None)
 
     def gate_in(self, air: Air) -> Gate:
         if not self.gate:
@@ -93,13 +105,16 @@ class Track:
         assert self.gate
         pause = max(STEADY_PAUSE, 2 * self.gate.smoothing)
         if self.recognition:
-            return pause + grid.frames_in(self.recognition.pause)
+            # A notch can hide the end of one chirp and the beginning of the next.
+            hidden = min(LEAST_HIDDEN + 3 * self.gate.band.faded, 1)
+            symbol = hidden / (self.recognition.symbol_rate or math.inf)
+            return pause + int(grid.frame_rate * max(symbol, self.recognition.pause))
         if not self.keyed:
             return pause
         seconds = min(KEYED_PAUSE_S, KEYED_PAUSE_CYCLES / (self.patch.bins * grid.bin_hz))
         return max(pause, grid.frames_in(seconds))
 
-    def follow(self, air: Air, others: Sequence["Track"]) -> None:
+    def follow(self, air: Air, near: Near) -> None:
         """Take it on to the newest frame."""
         assert self.gate
         patch = self.patch
@@ -107,24 +122,26 @@ class Track:
             self.ended = True
             return
         first = patch.stop - 1
-        found = self._run(air, first - self.gate.smoothing, air.spectrogram.stop, first, others)
+        found = self._run(air, first - self.gate.smoothing, air.spectrogram.stop, first, near)
         assert found
         run, on, excess = found
         self.patch = patch.during(patch.start, max(run.stop, patch.stop))
         fresh = excess[patch.stop - run.start :][on[patch.stop - run.start :]]
         if len(fresh):
             self.on_frames += len(fresh)
-            level = max(float(fresh.mean()), 0) * len(fresh) / self.on_frames
+            level = (
+                min(max(float(fresh.mean()), 0), MOST_RISE * self.level)
+                * len(fresh)
+                / self.on_frames
+            )
             self.power *= 1 - len(fresh) / self.on_frames
             self.power += level * self.gate.band.power / self.gate.band.level
 
-    def grow(
-        self, air: Air, others: Sequence["Track"], edges: tuple[int, int] | None = None
-    ) -> bool:
+    def grow(self, air: Air, near: Near, edges: tuple[int, int] | None = None) -> bool:
         """Find its band and its time in turn, until they agree. False if nothing is there."""
         patch, on = air.held(self.patch), None
         if self.gate:
-            presence = self.gate.presence(patch.start, patch.stop, others)
+            presence = self.gate.presence(patch.start, patch.stop, near(self, patch))
             on = presence.on
         before: Band | None = None
         widely = not edges  # a sweep leaves a band that was found from a moment of it
@@ -133,7 +150,7 @@ class Track:
             if edges:
                 band: Band | None = measure_band(air, patch.across(*edges), on, gain)
             else:
-                band = find_band(air, patch, on, gain, others)
+                band = find_band(air, patch, on, gain, near(self, patch))
             if not band:
                 return False
             self.power, self.noise = band.power, band.noise
@@ -143,41 +160,42 @@ class Track:
                     break
                 widely = False  # a neighbour was timed with it
             wide = _widened(air, band, gain) if widely and band.level > SWEEP_LEVEL else None
-            if not (timed := self._timed(air, others, wide)):
+            if not (timed := self._timed(air, near, wide)):
                 return False
             (patch, on, _), before = timed, band
             self.patch, self.on_frames = patch, int(on.sum())
         return True
 
-    def _timed(self, air: Air, others: Sequence["Track"], gate: Gate | None) -> Run | None:
+    def _timed(self, air: Air, near: Near, gate: Gate | None) -> Run | None:
         assert self.gate
         own, self.gate = self.gate, gate or self.gate
         self.keyed = _is_pulse(own.band, None)
-        found = self._whole_run(air, others)
+        found = self._whole_run(air, near)
         if found and not self.keyed and _is_pulse(own.band, found[0]):
             self.keyed = True
-            found = self._whole_run(air, others)
+            found = self._whole_run(air, near)
         self.gate = own
         return found
 
-    def _whole_run(self, air: Air, others: Sequence["Track"]) -> Run | None:
+    def _whole_run(self, air: Air, near: Near) -> Run | None:
         patch, held, pause = self.patch, air.spectrogram, self.pause(air.grid)
         reach, first = FIRST_REACH + pause, max(held.start, min(air.horizon, patch.start))
         while True:
             start, stop = max(patch.start - reach, first), min(patch.stop + reach, held.stop)
-            if not (found := self._run(air, start, stop, None, others)):
+            if not (found := self._run(air, start, stop, None, near)):
                 return None
             whole_start = start == first or found[0].start - start > pause
             if whole_start and (self.ended or stop == held.stop):
                 return found
             reach *= 8
 
-    def _run(
-        self, air: Air, start: int, stop: int, anchor: int | None, others: Sequence["Track"]
-    ) -> Run | None:
+    def _run(self, air: Air, start: int, stop: int, anchor: int | None, near: Near) -> Run | None:
         """The frames that are on around `anchor`, or around the strongest of its present patch."""
         assert self.gate
-        presence, pause = self.gate.presence(start, stop, others), self.pause(air.grid)
+        presence, pause = (
+            self.gate.presence(start, stop, near(self, self.patch.during(start, stop))),
+            self.pause(air.grid),
+        )
         first, on = presence.start, presence.on
         if anchor is None:
             at = self.anchor - first

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .air import Air
+from .band import Neighbour
 from .cfar import HIGH, LOW, NO_HITS, POWER, SCORE, START, Cfar, patch_of, touching
 from .credibility import is_more_noise, is_worth_following
 from .grid import BLOCK, ROW, Patch
@@ -10,7 +11,8 @@ from .track import Track
 
 MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
 YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
-ABOVE = 6.0  # times what a known signal puts in a cell, and the hit is another signal
+ABOVE = 3.5  # times what a known signal puts in a cell, and the hit is another signal
+NEAR_FRAMES, NEAR_BINS = 2, 48
 GUARD_FRAMES, GUARD_BINS = 2, 1
 
 
@@ -28,19 +30,27 @@ class Tracker:
         hits = self._cfar.hits(cells, self._air.floor, block.start)
         self._hits = np.concatenate([self._hits, hits]) if len(self._hits) else hits
 
-    def others(self, track: Track) -> list[Track]:
-        """The transmissions that measurements of this track must allow for."""
-        patch = track.patch
-        start, reach = min(patch.start, self._air.horizon), 8 * patch.bins + 64
-        low, high = patch.low - reach, patch.high + reach
+    def around(self, track: Track, patch: Patch) -> list[Track]:
+        """The other tracks that share the patch's time, within two of its widths."""
+        reach = 2 * patch.bins + NEAR_BINS
+        start, stop, low, high = (
+            patch.start - NEAR_FRAMES,
+            patch.stop + NEAR_FRAMES,
+            patch.low - reach,
+            patch.high + reach,
+        )
         return [
             each
             for each in self.tracks
-            if (near := each.patch).low < high
-            and near.high > low
-            and near.stop > start
-            and each is not track
+            if (other := each.patch).low < high
+            and other.high > low
+            and other.start < stop
+            and (other.stop > start or not each.ended)
+            and each.born != track.born
         ]
+
+    def near(self, track: Track, patch: Patch) -> list[Neighbour]:
+        return [each.as_neighbour(self._air.spectrogram.stop) for each in self.around(track, patch)]
 
     def follow(self) -> None:
         self._followed = {}
@@ -51,16 +61,16 @@ class Tracker:
                 )
             elif not (track.ended or track.sighting):
                 self._followed[track] = track.patch, track.power, track.on_frames
-                track.follow(self._air, self.others(track))
+                track.follow(self._air, self.near)
 
     def _add(self, new: Track) -> None:
         """What it hides is followed again, as that may have taken this signal for its own."""
         self.tracks.append(new)
         for track, before in self._followed.items():
             hidden = 2 * track.patch.shared_bins(new.patch) >= track.patch.bins
-            if hidden and new.power > before[1] and not track.recognition:
+            if hidden and new.power > before[1]:
                 track.patch, track.power, track.on_frames = before
-                track.follow(self._air, self.others(track))
+                track.follow(self._air, self.near)
 
     def retry(self, patch: Patch, power: float) -> None:
         """Search a patch again that a track has let go of."""
@@ -81,7 +91,7 @@ class Tracker:
             best = int(hits[:, SCORE].argmax())
             seed = patch_of(hits[best])
             track = Track(seed, 0.0, 0.0)
-            if not track.grow(self._air, self.others(track)):
+            if not track.grow(self._air, self.near):
                 taken = touching(hits, seed) & (hits[:, POWER] < ABOVE * hits[best, POWER])
             elif is_more_noise(self._air, track):
                 wide = hits[:, HIGH] - hits[:, LOW] > self._air.grid.bins // 4
