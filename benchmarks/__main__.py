@@ -1,4 +1,7 @@
-"""`./run bench [NAME...]`: run the speed benchmarks and print a Markdown table."""
+"""`./run bench [NAME[:PART,...]]...`: run the speed benchmarks and print Markdown tables.
+
+The head of each file in speed/ says what it times, and names its parts if it has any.
+"""
 
 import importlib
 import subprocess
@@ -16,16 +19,25 @@ def table_line(row: Row) -> str:
     return f"| {row.what} | {row.ours:.3g} {row.unit} | {peer} | {ratio} |"
 
 
-def main(names: list[str]) -> None:
-    if unknown := set(names) - set(NAMES):
+def run(name: str, parts: list[str]) -> None:
+    module = importlib.import_module(f".speed.{name}", __package__)
+    known = getattr(module, "PARTS", ())
+    if unknown := set(parts) - set(known):
+        sys.exit(f"{name} has no part {', '.join(unknown)}; it has: {', '.join(known) or 'none'}")
+    print(f"\n### {name}\n\n| what | ours | peer | ratio |\n|---|---|---|---|", flush=True)
+    for row in module.measure(*parts):
+        print(table_line(row), flush=True)
+
+
+def main(wanted: list[str]) -> None:
+    if unknown := {each.partition(":")[0] for each in wanted} - set(NAMES):
         sys.exit(f"no benchmark {', '.join(unknown)}; there are: {', '.join(NAMES)}")
-    if len(names) == 1:
-        print(f"\n### {names[0]}\n\n| what | ours | peer | ratio |\n|---|---|---|---|", flush=True)
-        for row in importlib.import_module(f".speed.{names[0]}", __package__).measure():
-            print(table_line(row), flush=True)
+    if len(wanted) == 1:
+        name, _, parts = wanted[0].partition(":")
+        run(name, parts.split(",") if parts else [])
         return
-    for name in names or NAMES:  # a process each, so that no thread pool outlives its benchmark
-        subprocess.run([sys.executable, "-m", __package__, name], check=True)
+    for each in wanted or NAMES:  # a process each, so that no thread pool outlives its benchmark
+        subprocess.run([sys.executable, "-m", __package__, each], check=True)
 
 
 main(sys.argv[1:])

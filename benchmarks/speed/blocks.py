@@ -83,7 +83,7 @@ def _display(file: Path) -> Row:
 def _zmq() -> Iterator[Row]:
     fields = EVENT.fields()
     with closing(Publisher(ANY_PORT)) as ours, zmq.Context().socket(zmq.PUB) as bare:
-        seconds = best_seconds(lambda: [ours.publish(EVENT) for _ in range(EVENT_COUNT)])
+        seconds = best_seconds(lambda: [ours.add(EVENT) for _ in range(EVENT_COUNT)])
         peers = best_seconds(lambda: [bare.send_json(fields) for _ in range(EVENT_COUNT)])
     yield Row("publishing", EVENT_COUNT / seconds, "events/s", "send_json", EVENT_COUNT / peers)
     sink, stock = rfclass.label_zmq_sink(ANY_PORT), zeromq.pub_msg_sink(ANY_PORT)

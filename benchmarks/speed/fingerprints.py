@@ -16,13 +16,11 @@ from gnuradio.rfclass.signals.lora import lora
 from gnuradio.rfclass.synthesis import write_fleet
 from gnuradio.rfclass.training.config import TrainConfig
 from gnuradio.rfclass.training.train import train
-from scipy.signal import resample_poly
 
 from ..harness import Row, best_seconds, on_cores
 from ..peers import random_model
 
 UNITS, PACKETS = 25, 10
-WIDE_RATE = 10e6
 
 
 def measure() -> Iterator[Row]:
@@ -38,22 +36,11 @@ def measure() -> Iterator[Row]:
         busy = Recording.from_array(fleet.record(0, day=1).samples, fleet.rate)
         ours, peers = (samples_a_second(model, busy) for model in (load_model(path), cvnn))
         yield Row("name LoRa packets, air 60% busy", ours, "MS/s", "CVNN, native engine", peers)
-        yield resampling(load_model(path))
 
 
 def samples_a_second(model: Model, recording: Recording) -> float:
     seconds = best_seconds(lambda: list(classify_recording(model, recording)))
     return (recording.sample_count or 0) / seconds / 1e6
-
-
-def resampling(model: Model) -> Row:
-    wide = Fleet("lora", sample_rate=WIDE_RATE).record(0, day=1, packets=10).samples
-    ours = samples_a_second(model, Recording.from_array(wide, WIDE_RATE))
-    seconds = best_seconds(
-        lambda: resample_poly(wide, 1, round(WIDE_RATE / model.card.sample_rate))
-    )
-    what = f"  from a stream of {WIDE_RATE / 1e6:g} MS/s"
-    return Row(what, ours, "MS/s", "scipy's resample_poly alone", len(wide) / seconds / 1e6)
 
 
 def lora_waveforms() -> Row:

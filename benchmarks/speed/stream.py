@@ -1,4 +1,4 @@
-"""Every window of a stream, through the Classifier block, `classify` and the Python API."""
+"""Every window of a stream, through the Classifier block and the Python API, beside torch."""
 
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import torch
 from gnuradio import rfclass
 from gnuradio.rfclass.models.file import Model
 
-from ..harness import Row, best_seconds, command_seconds, flowgraph_seconds, on_cores
+from ..harness import Row, best_seconds, flowgraph_seconds, on_cores
 from ..peers import carrier, noise, onnx_rate, random_model, torchscript_rate
 
 RATE = 20e6
@@ -23,16 +23,14 @@ def measure() -> Iterator[Row]:
     busy = carrier(LARGE)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        np.tile(busy, 4).tofile(file := folder / "busy.cf32")
+        busy.tofile(file := folder / "busy.cf32")
         model = random_model(folder / "cvnn.pt", sample_rate=RATE)
         with on_cores(1):
             baseline = Row("", 0, UNIT, BASELINE, torchscript_rate(model))
             plain = torchscript_rate(model, [torch.contiguous_format])
-        for what, rate in {"Classifier block": _block, "`classify --windows`": _command}.items():
-            yield (one := replace(baseline, what=what, ours=rate(file, model, 1)))
-            yield replace(one, what="  the same", peer="default memory layout", peers=plain)
-            yield Row("  on two cores", rate(file, model, 2), UNIT, "one core", one.ours)
-        ours = _block(file, model, 1, SMALL, 100)
+        yield (one := replace(baseline, what="Classifier block", ours=_block(file, model)))
+        yield replace(one, what="  the same", peer="default memory layout", peers=plain)
+        ours = _block(file, model, SMALL, 100)
         yield replace(baseline, what="Classifier block, 100 samples a call", ours=ours)
         with on_cores(1):
             yield from _api(busy, model, baseline)
@@ -70,14 +68,7 @@ def _streamed(samples: np.ndarray, model: Model, chunk: int = 10**6) -> float:
     return len(samples) / model.card.stride / seconds
 
 
-def _block(file: Path, model: Model, cores: int, count: int = LARGE, most: int = 10**7) -> float:
-    with on_cores(cores):
-        blocks = (rfclass.classifier(model, RATE, windows=True, threads=cores) for _ in range(3))
+def _block(file: Path, model: Model, count: int = LARGE, most: int = 10**7) -> float:
+    with on_cores(1):
+        blocks = (rfclass.classifier(model, RATE, windows=True) for _ in range(2))
         return count / min(flowgraph_seconds(file, count, [block], most) for block in blocks)
-
-
-def _command(file: Path, model: Model, cores: int) -> float:
-    """Start-up included."""
-    options = "--model", model.path, "--rate", RATE, "--windows", file.with_suffix(".npy")
-    with on_cores(cores):
-        return 4 * LARGE / command_seconds("rfclass", "classify", file, *options, repeats=2)
