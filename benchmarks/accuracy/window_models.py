@@ -33,9 +33,8 @@ def main() -> None:
     parser.add_argument("--isolate", action="store_true")
     arguments = parser.parse_args()
     tests = find_labelled(arguments.folder / "test")
-    print(
-        "seed | protocol | held-out windows | test windows | test files | test files at a tenth of the gain"
-    )
+    print("seed | protocol | held-out windows | test windows | test files", end=" | ")
+    print("test files at a tenth of the gain")
     for seed in arguments.seeds:
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "model.pt")

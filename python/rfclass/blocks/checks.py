@@ -83,7 +83,7 @@ def _kernel() -> Result:
 
 def _shipped_model() -> Result:
     try:
-        return Result(OK, "model", str(load_model().path))
+        return Result(OK, "model", f"{len(load_model().card.labels)} labels")
     except RfclassError as error:
         return Result(BROKEN, "model", str(error), "install gr-rfclass again")
 

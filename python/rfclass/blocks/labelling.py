@@ -190,6 +190,7 @@ class LabellingBridge(Bridge):
 def stream_of(
     model: Model, sample_rate: float | None, frequency: float | None, source: str
 ) -> Stream:
-    if (rate := model.card.sample_rate if sample_rate is None else sample_rate) is None:
+    trained_at = None if model.card.settings.get("isolate") else model.card.sample_rate
+    if (rate := trained_at if sample_rate is None else sample_rate) is None:
         raise RfclassError("the sample rate is not known; give the block its sample_rate")
     return Stream(float(rate), frequency, source or socket.gethostname())

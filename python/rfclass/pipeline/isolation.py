@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Samples
 from ..detect.burst import Burst
-from ..dsp.arrays import moving_sum, power_of
+from ..dsp.arrays import moving_sum, power_of, quantile
 from ..dsp.baseband import Baseband
 from ..dsp.fft import fast_size, fft
 from ..protocols.blind import describe
@@ -69,7 +69,7 @@ def _line(samples: Samples, near: float, reach: float) -> float | None:
     size = fast_size(2 * len(samples))
     bins = round(near * size) + np.arange(-int(reach * size) - 8, int(reach * size) + 9)
     powers = power_of(fft(samples, size).take(bins, mode="wrap"))
-    noise = np.median(powers) / np.log(2)
+    noise = quantile(powers, 0.5) / np.log(2)
     if powers.max() <= noise * np.log(len(bins) / FALSE_LINES):
         return None
     return float(bins[powers.argmax()]) / size

@@ -14,7 +14,7 @@ from .isolation import isolate
 from .judge import Judge, Verdict
 
 MOST_VOTES = 128
-VOTES_A_WINDOW = 4  # windows that overlap by more add little to each other
+VOTES_A_WINDOW = 2  # windows that overlap by more add little to each other
 
 
 class WindowJudge(Judge):
