@@ -13,7 +13,7 @@ from ...detect.burst import Recognition
 from ...dsp.arrays import moving_sum, power_of
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fft
-from .chirps import Mode, Sync, dechirp, references
+from .chirps import FACTORS, Mode, Sync, dechirp, references
 from .symbols import (
     LEAST_SYMBOLS,
     Symbols,
@@ -24,13 +24,14 @@ from .symbols import (
     rival_peaks,
 )
 
-FIRST_LOOK = 1e-3  # the chance that noise is worth a second look
+FIRST_LOOK, SECOND_LOOK = 1e-3, 1e-5  # the chances that noise gets a profile, and other modes
 CELLS = 32  # of the profile, in one bandwidth
 LINE_BINS = np.arange(-7, 8)
 BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, in bandwidths
 OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
-MAX_SPILL = 0.03  # of the chirps' power, beyond an edge
-MAX_HALF_SHARE = 0.7  # of their power, in one half of the channel
+SOME_SPILL, MAX_SPILL = 0.03, 0.35  # a wider mode is tried; this one is wrong
+MAX_HALF_SHARE, MAX_QUARTER_SHARE = 0.7, 0.75  # of the chirps' power, in a part of the channel
+CLEAR_SURPRISE = 20.0
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
 FADED_SYMBOLS = 0.25  # for which a notch in the channel may hide a chirp
 MAX_MOVES, SETTLED = 3, 0.1  # of the centre; in bandwidths
@@ -66,15 +67,27 @@ class Fit:
         return float(self.symbols.peaks.mean()) - chance_peak(self.rivals)
 
     @property
-    def spills(self) -> bool:
+    def faint(self) -> bool:
+        """Its profile is too noisy to rule another bandwidth in or out."""
+        return bool(self.symbols.surprises.mean() < CLEAR_SURPRISE)
+
+    @property
+    def spill(self) -> float:
+        """The chirps' level beyond an edge, as a share of that inside."""
         below, above = self.profile[CELLS::-1][OUTSIDE], self.profile[CELLS:][OUTSIDE]
-        return bool(max(below.mean(), above.mean()) > MAX_SPILL * self._inside.mean())
+        return float(max(below.mean(), above.mean()) / max(self._inside.mean(), 1e-9))
+
+    @property
+    def filled(self) -> bool:
+        """Clicks that recur can pass for chirps, but they lie on only a part of each."""
+        levels = np.sort(self._inside)
+        return bool(levels[-CELLS // 4 :].sum() < MAX_QUARTER_SHARE * levels.sum())
 
     @property
     def stronger_half(self) -> float | None:
         """Its centre, if it holds so much that the rest may be empty."""
         sums = moving_sum(self._inside, CELLS // 2 + 1)
-        if sums.max() < MAX_HALF_SHARE * self._inside.sum():
+        if sums.max() < MAX_HALF_SHARE * self._inside.sum() and not self.faint:
             return None
         return self.centre + (int(sums.argmax()) / CELLS - 1 / 4) * self.mode.bandwidth
 
@@ -106,25 +119,30 @@ def identify(source: Source, mode: Mode, centre: float, start: float, stop: floa
     """`mode` has the packet's slope, and `centre` lies in its channel."""
 
     def narrower(fit: Fit) -> Fit | None:
-        half = fit.stronger_half if fit.mode.factor >= 5 else None
+        half = fit.stronger_half if fit.mode.factor >= FACTORS[0] else None
         other = None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
         if not other or other.power <= fit.power:
             return None
         # Near the noise, power alone is too rough a measure.
         return other if other.symbols.surprises.sum() > fit.symbols.surprises.sum() else None
 
-    if not (fit := _fit(source, mode, centre, start, stop)):
+    fit = _fit(source, mode, centre, start, stop)
+    if not fit or not fit.symbols.beat_noise(SECOND_LOOK):
         return None
     while better := narrower(fit):
         fit = better
-    while fit.mode.bandwidth >= mode.bandwidth and fit.mode.factor <= 12 and fit.spills:
+    while mode.factor <= fit.mode.factor <= FACTORS[-1] and (fit.faint or fit.spill > SOME_SPILL):
         wider = _fit(source, fit.mode.widened(1), fit.centre, start, stop)
         # A wider channel can gain by taking in a stronger neighbour, which then fills half of it.
-        if not wider or wider.power <= fit.power or narrower(wider):
+        if not wider or not (_overflows(fit) or (wider.power > fit.power and not narrower(wider))):
             break
         fit = wider
-    enough = fit.mode.known and len(fit.rivals) >= LEAST_SYMBOLS
-    return fit if enough and are_chirps(fit.symbols, fit.rivals) else None
+    whole = fit.mode.known and len(fit.rivals) >= LEAST_SYMBOLS and not _overflows(fit)
+    return fit if whole and fit.filled and are_chirps(fit.symbols, fit.rivals) else None
+
+
+def _overflows(fit: Fit) -> bool:
+    return not fit.faint and fit.spill > MAX_SPILL
 
 
 def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:

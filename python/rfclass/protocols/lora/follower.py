@@ -14,7 +14,7 @@ PAR, MAX_STEP = 3.5, 3.5
 DROWNED, DROWNED_STEP = 3.0, -0.2  # a symbol with this much more power in its channel tells little
 FAINTEST = 0.1  # of the packet's level: less is a window that only touches it
 GIVE_UP = 20.0  # below the highest sum, which outlasts the delimiter
-BACK_SYMBOLS = 24
+BACK_SYMBOLS, DELIMITER_SYMBOLS = 16, 4
 LONGEST_S = 20.0
 
 
@@ -24,13 +24,10 @@ class Follower:
         self._level = float(np.median(fit.symbols.peaks))
         self._total = float(np.median(fit.symbols.totals))
         period, anchor = self.mode.period, fit.symbols.start + fit.mode.period
-        back = min(BACK_SYMBOLS, int((anchor - earliest) / period))
-        steps = self._steps(source, anchor - back * period, anchor + period)[:back]
-        heard = int(np.cumsum([0, *steps[::-1]]).argmax())
-        start = earliest if heard == back else anchor - (heard - 1) * period
+        start = self._start(source, anchor, earliest)
         self._next, self._deficit = anchor, 0.0
         recognition = replace(fit.recognition, start=start)
-        box = Box(start, anchor + period, *fit.edges)
+        box = Box(start, max(anchor, start) + period, *fit.edges)
         self.sighting = Sighting(box, fit.signal_power, recognition)
 
     def advance(self, source: Source, now: float, final: bool) -> None:
@@ -49,6 +46,16 @@ class Follower:
             stop = now
         sighting.box = replace(sighting.box, stop=min(stop, now))
         sighting.ended = final or self._deficit > GIVE_UP or sighting.box.duration > LONGEST_S
+
+    def _start(self, source: Source, anchor: float, earliest: float) -> float:
+        period = self.mode.period
+        while back := min(BACK_SYMBOLS, int((anchor - earliest) / period)):
+            steps = self._steps(source, anchor - back * period, anchor + period)[:back]
+            heard = int(np.cumsum([0, *steps[::-1]]).argmax())
+            anchor -= heard * period
+            if heard < min(back, BACK_SYMBOLS - DELIMITER_SYMBOLS):
+                return anchor + period
+        return earliest
 
     def _steps(self, source: Source, start: float, stop: float) -> np.ndarray:
         """One for each symbol's time, from the best of the windows that begin in it."""

@@ -1,7 +1,7 @@
 """Find the packets that energy can't show: those below the noise, and those inside another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...detect.burst import Box, Burst
 from ...detect.recogniser import Search, Sighting
@@ -106,7 +106,14 @@ class LoraSearch(Search):
             fit = identify(source, candidate.mode, candidate.centre, *candidate.span)
             if not fit or abs(fit.centre - air.centre) > air.rate / 2:
                 continue
-            if not self._is_known(fit.mode, fit.centre, candidate.start, candidate.stop):
+            if self._is_known(fit.mode, fit.centre, candidate.start, candidate.stop):
+                continue
+            if fit.mode.factor > candidate.mode.factor:  # of whose longer symbols few were heard
+                stop = candidate.start + 4 * fit.mode.period
+                self._waiting.append(
+                    replace(candidate, mode=fit.mode, centre=fit.centre, stop=stop)
+                )
+            else:
                 self._followers.append(follower := Follower(fit, source, air.start))
                 follower.advance(source, air.stop, final)
                 yield follower.sighting

@@ -16,6 +16,7 @@ FALSE_ALARMS = 1e-10  # the chance that noise passes for symbols, at one timing
 DETUNING_BINS = 6  # a rival slope smears a symbol's tone over this many
 OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.2  # over the one, as a ratio; over the others, as a share
 LEAST_EVENNESS = 0.35  # of the lower quartile of the symbols' peaks to the upper
+LEAST_PARITY = 0.25  # of the odd symbols to the even: a wider preamble crosses every second one
 
 
 @dataclass(frozen=True)
@@ -86,17 +87,20 @@ def rival_peaks(chips: Baseband, symbols: Symbols) -> np.ndarray:
 
 
 def are_chirps(symbols: Symbols, rivals: np.ndarray) -> bool:
-    """Noise fails the first test, pulses the second, other slopes the third, sweeps the last."""
+    """Noise fails the first test, pulses the second, other slopes the third, sweeps the rest."""
     count, peak = len(rivals), float(symbols.peaks.mean())
     opposite = chance_peak(rivals)
     noise = float(np.mean(symbols.totals - symbols.peaks)) / symbols.mode.chips
     lead = peak - rivals[:, 1:].mean(0).max() + 2 * math.sqrt(noise * peak / count)
-    either = np.sort(np.maximum(symbols.peaks, rivals[:, 0]))  # the delimiter sweeps the other way
+    either = np.maximum(symbols.peaks, rivals[:, 0])  # the delimiter sweeps the other way
+    halves = either[::2].mean() - opposite, either[1::2].mean() - opposite
+    either.sort()
     return bool(
         symbols.beat_noise()
         and peak > OPPOSITE_MARGIN * opposite
         and lead > DETUNED_MARGIN * (peak - opposite)
         and either[count // 4] > LEAST_EVENNESS * either[-1 - count // 4]
+        and min(halves) > LEAST_PARITY * max(halves)
     )
 
 

@@ -12,7 +12,7 @@ LONGEST_S = 0.5
 WIDEST_BOX = 24e3
 BAND_HZ = 40 * FAST_BAUD
 MAX_CANDIDATES = 2
-SEARCH_S = 0.44  # by when the search has found a frame
+SEARCH_S = 0.48  # by when the search has found a frame
 
 
 class Sigfox(Recogniser):

@@ -1,31 +1,39 @@
 """A Sigfox uplink's signature: a preamble and a frame type, in DBPSK at its baud rate."""
 
+import cmath
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import Samples
 from ...detect.burst import Box, Recognition
 from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
 from ...signals.sigfox import CONTROL_TYPES, FRAME_TYPES, PREAMBLE
 
 SIGNATURE_BITS, TYPE_BITS = 32, 12
-OVERHEAD_BITS = 112  # of a frame, beside its payload
+OVERHEAD_BITS, MOST_BITS = 112, 208  # of a frame, beside its payload; with the longest one
 SPS = 8  # samples a symbol
 UNTRIED_BITS = 2  # the first, which a transmitter may send as it ramps up
-# With these two, noise passes about once in a million tries, and any clear bit must be right.
-MAX_WRONG, LEAST_MATCH = 0.5, 0.7  # the sum of the wrong soft bits; the correlation
 FIRST_PEAK = 0.8  # symbols from a frame's start to the middle of its first one
+MAX_WRONG = 0.5  # the sum of the wrong soft bits, so any clear bit must be right
 MAX_TURN = 1.0  # radians a symbol, that the tuning may be off
+LEAST_MATCH = 0.7  # the correlation; noise passes this and MAX_WRONG once in a million tries
+# In place of a known type, these many bits must show an open eye, and not go on as the preamble.
+BLIND_BITS, LEAST_BLIND_MATCH, LEAST_CHANGES = 16, 0.8, 2
 MATCHED_NOISE, MATCHED_GAIN = 1.1, 0.88  # the symbol filter's bandwidth in bauds; a frame's share
+LEAST_SNR = 2.0  # in the symbol filter
+BESIDE_BAUDS, MAX_BESIDE = 1.6, 0.2  # a frame has little power there, on one side at least
+SKIRT = 0.5
 
 _WORDS = [
     (PREAMBLE << TYPE_BITS | kind, OVERHEAD_BITS + 8 * size)
     for size, kinds in (*FRAME_TYPES.items(), *CONTROL_TYPES.items())
     for kind in kinds
 ]
-_TRIED = np.arange(SIGNATURE_BITS - UNTRIED_BITS)
-_SIGNS = ((np.array(_WORDS)[:, 0] >> _TRIED[::-1, None] & 1) * 2 - 1).astype(np.float32)
+_TRIED = SIGNATURE_BITS - UNTRIED_BITS
+_ALTERNATING = _TRIED - TYPE_BITS
+_SIGNS = (np.array(_WORDS)[:, 0] >> np.arange(_TRIED)[::-1, None] & 1).astype(np.float32) * 2 - 1
 
 
 @dataclass(frozen=True)
@@ -33,50 +41,110 @@ class Frame:
     baud: float
     centre: float
     start: float
-    bits: int
+    bits: int | None  # if its type says
     power: float
     match: float
+    on_skirt: bool  # something about as strong lies just beside it
 
     @property
     def box(self) -> Box:
         """A symbol comes before the first bit, as its reference, and the ramps add half of one."""
-        stop = self.start + (self.bits + 1.5) / self.baud
+        stop = self.start + ((self.bits or MOST_BITS) + 1.5) / self.baud
         return Box(self.start, stop, self.centre - self.baud, self.centre + self.baud)
 
     @property
     def recognition(self) -> Recognition:
         box, confidence = self.box, 0.9 + self.match / 10
-        edges = box.lower, box.upper
-        return Recognition("sigfox", confidence, "psk", self.baud, edges, box.start, box.stop)
+        edges, stop = (box.lower, box.upper), box.stop if self.bits else None
+        return Recognition(
+            "sigfox", confidence, "psk", self.baud, edges, box.start, stop, pause=1 / self.baud
+        )
+
+    @property
+    def known_at(self) -> float:
+        """The end of its signature."""
+        return (
+            self.start + (SIGNATURE_BITS + (0 if self.bits else BLIND_BITS - TYPE_BITS)) / self.baud
+        )
+
+
+@dataclass(frozen=True)
+class _Match:
+    at: int  # the sample of the first symbol that was tried
+    bits: int | None
+    correlation: complex
 
 
 def line_of(band: Baseband, centre: float, baud: float, start: float, stop: float) -> Baseband:
     """The channel that `find_frame` takes."""
-    return band.channel(centre, 2 * baud, SPS * baud, start=start, stop=stop, skirt=2.5)
+    return band.channel(centre, 3 * baud, SPS * baud, start=start, stop=stop, skirt=1.3)
+
+
+def symbols_of(line: Baseband, bauds_off: float = 0.0) -> Samples:
+    """Through the symbol filter."""
+    baud = line.rate / SPS
+    return line.channel(line.centre + bauds_off * baud, 0.4 * baud, line.rate, skirt=2.2).samples
 
 
 def find_frame(line: Baseband, noise: float) -> Frame | None:
     """The frame whose whole signature lies in `line`. `noise` is the power in each hertz."""
     baud = line.rate / SPS
-    timings = len(line.samples) - len(_TRIED) * SPS
     scale = float(np.abs(line.samples.view(np.float32)).max(initial=0))
-    if timings < 1 or not scale:
+    if len(line.samples) <= _TRIED * SPS or not scale:
         return None
-    symbols = line.channel(line.centre, 0.4 * baud, line.rate, skirt=2.2).samples / scale
+    symbols = symbols_of(line) / scale
     steps = symbols[SPS:] * symbols[:-SPS].conj()
-    runs = steps[np.arange(timings)[:, None] + SPS * _TRIED]
-    sums = runs @ _SIGNS
-    energies = np.sqrt(power_of(runs).sum(1) * len(_TRIED)) + np.float32(1e-30)
-    at, word = np.unravel_index(np.argmax(sums.real / energies[:, None]), sums.shape)
-    total = complex(sums[at, word])
-    match, turn = abs(total) / float(energies[at]), float(np.angle(total))
-    if match < LEAST_MATCH or abs(turn) > MAX_TURN:
+    if not (match := _typed(steps) or _untyped(steps)):
         return None
-    soft = (runs[at] * _SIGNS[:, word] / total).real * len(_TRIED)
-    if -np.minimum(soft, 0).sum() > MAX_WRONG:
+    signature, floor = slice(match.at, match.at + _TRIED * SPS), MATCHED_NOISE * baud * noise
+    power, below, above = (
+        float(power_of(each[signature]).mean()) * scale**2 - floor
+        for each in (symbols, *(symbols_of(line, way * BESIDE_BAUDS) / scale for way in (-1, 1)))
+    )
+    if power < LEAST_SNR * floor or min(below, above) > MAX_BESIDE * power:
         return None
-    start = line.start + (at / SPS - UNTRIED_BITS - FIRST_PEAK) / baud
-    heard = float(power_of(symbols[at : at + len(_TRIED) * SPS]).mean()) * scale**2
-    power = max(heard - MATCHED_NOISE * baud * noise, baud * noise) / MATCHED_GAIN
-    centre = line.centre + turn / (2 * np.pi) * baud
-    return Frame(baud, centre, float(start), _WORDS[word][1], power, match)
+    start = line.start + (match.at / SPS - UNTRIED_BITS - FIRST_PEAK) / baud
+    centre = line.centre + cmath.phase(match.correlation) / (2 * np.pi) * baud
+    on_skirt = max(below, above) > SKIRT * power
+    return Frame(
+        baud, centre, start, match.bits, power / MATCHED_GAIN, abs(match.correlation), on_skirt
+    )
+
+
+def _runs(steps: Samples, bits: int) -> Samples:
+    """[timing, bit], scaled so that a perfect match sums to 1."""
+    runs = steps[np.arange(max(len(steps) - (bits - 1) * SPS, 0))[:, None] + SPS * np.arange(bits)]
+    return runs / (np.sqrt(power_of(runs).sum(1, keepdims=True) * bits) + np.float32(1e-30))
+
+
+def _is_right(soft: Samples, least: float) -> bool:
+    """`soft` is each step times the bit that it should be."""
+    total = complex(soft.sum())
+    if abs(total) < least or abs(cmath.phase(total)) > MAX_TURN:
+        return False
+    return bool(-np.minimum((soft / total).real, 0).sum() * len(soft) < MAX_WRONG)
+
+
+def _typed(steps: Samples) -> _Match | None:
+    runs = _runs(steps, _TRIED)
+    at, word = divmod(int(np.argmax(runs.real @ _SIGNS)), len(_WORDS))
+    soft = runs[at] * _SIGNS[:, word]
+    return (
+        _Match(at, _WORDS[word][1], complex(soft.sum())) if _is_right(soft, LEAST_MATCH) else None
+    )
+
+
+def _untyped(steps: Samples) -> _Match | None:
+    """A frame whose type is damaged, or is none that we know."""
+    runs = _runs(steps, _ALTERNATING + BLIND_BITS)
+    if not len(runs):
+        return None
+    signs = np.sign(runs.real)
+    signs[:, :_ALTERNATING] = _SIGNS[:_ALTERNATING, 0]
+    blind = signs[:, _ALTERNATING:]
+    changes = np.minimum((blind[:, 1:] == blind[:, :-1]).sum(1), (blind < 0).sum(1))
+    at = int(np.argmax((runs.real * signs).sum(1) * (changes >= LEAST_CHANGES)))
+    soft = runs[at] * signs[at]
+    if changes[at] < LEAST_CHANGES or not _is_right(soft, LEAST_BLIND_MATCH):
+        return None
+    return _Match(at, None, complex(soft.sum()))

@@ -8,88 +8,120 @@ import numpy as np
 
 from ...detect.burst import Burst
 from ...detect.recogniser import Search, Sighting
+from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
-from .frame import SIGNATURE_BITS, SPS, Frame, find_frame, line_of
+from .frame import MATCHED_NOISE, SIGNATURE_BITS, SPS, Frame, find_frame, line_of, symbols_of
 from .preamble import WINDOW, Candidate, PreambleScan
 
 BAUD = 100.0
 BEFORE_S = 19 / BAUD  # from the earliest start of a frame to the look that shows its preamble
-AFTER_S = (SIGNATURE_BITS + 6) / BAUD  # from a look to the latest end of its signature
-FILTER_S = 0.6 / BAUD  # the channel filter's reach
+AFTER_S = (SIGNATURE_BITS + 8) / BAUD  # from a look to the latest end of its signature
+FILTER_S = 0.7 / BAUD  # the channel filter's reach
 SLIP_S = 3.5 / BAUD  # by which a frame's sidelobes can seem to lead it
-ZONE_HZ = 50e3  # candidates in one zone share a first channel filter
-MAX_WATCHED = 1000
+SILENT_S = 5 / BAUD  # that end a frame whose type gives no length
+FADE = 0.15  # of its power, below which it is silent
+ZONE_HZ = 50e3  # lines in one zone share a first channel filter
+MAX_LINES = 1000
 
 
 @dataclass(eq=False)
-class _Watch:
-    """A candidate, and its channel so far."""
+class _Line:
+    """A candidate, its channel so far, and what was found in it."""
 
     candidate: Candidate
-    line: Baseband
+    channel: Baseband
+    frame: Frame | None = None
+    sighting: Sighting | None = None
 
 
 class SigfoxSearch(Search):
     def __init__(self, sample_rate: float) -> None:
         self._scan = PreambleScan(BAUD, sample_rate, 0.0)
-        self._watched: list[_Watch] = []
-        self._frames: dict[Sighting, Frame] = {}
+        self._lines: list[_Line] = []
 
     def advance(self, air: Baseband, heard: Sequence[Burst], final: bool) -> list[Sighting]:
         for candidate in self._scan.advance(air):
-            if len(self._watched) < MAX_WATCHED and self._is_new(candidate):
+            if len(self._lines) < MAX_LINES and not self._is_payload(candidate):
                 start = max(candidate.time - BEFORE_S, air.start)
-                line = Baseband(np.zeros(0, np.complex64), SPS * BAUD, candidate.centre, start)
-                self._watched.append(_Watch(candidate, line))
-        new, (settled, unsettled) = [], self._found(air, final)
-        for frame in sorted(settled, key=lambda frame: -frame.power):
-            stronger = (other for other in unsettled if other.power > 2 * frame.power)
-            if not any(_explains(other, frame) for other in (*self._frames.values(), *stronger)):
-                frame = replace(frame, start=max(frame.start, 0.0))
-                new.append(Sighting(frame.box, frame.power, frame.recognition))
-                self._frames[new[-1]] = frame
-        for sighting, frame in list(self._frames.items()):
-            box = frame.box
-            sighting.box = replace(box, stop=min(box.stop, air.stop))
-            sighting.ended = final or box.stop <= air.stop
-            if sighting.ended:
-                del self._frames[sighting]
+                channel = Baseband(np.zeros(0, np.complex64), SPS * BAUD, candidate.centre, start)
+                self._lines.append(_Line(candidate, channel))
+        if not self._lines:
+            return []
+        now = air.stop - (0 if final else FILTER_S)
+        self._extend(air, now)
+        new = self._sight(now, final)
+        for line in self._lines:
+            _follow(line, air.stop, final)
+        self._lines = [line for line in self._lines if _lasts(line, now)]
         return new
 
-    def _is_new(self, candidate: Candidate) -> bool:
-        """Not if it is in the payload of a known frame."""
+    def _is_payload(self, candidate: Candidate) -> bool:
         middle = candidate.time + WINDOW / 2 / BAUD
-        return not any(
+        frames = (line.frame for line in self._lines if line.frame and line.sighting)
+        return any(
             abs(frame.centre - candidate.centre) < BAUD and frame.box.stop > middle
-            for frame in self._frames.values()
+            for frame in frames
         )
 
-    def _found(self, air: Baseband, final: bool) -> tuple[list[Frame], list[Frame]]:
-        """The frames that are certain, and those that a later timing may yet better."""
-        zones, settled, unsettled = defaultdict(list), [], []
-        for watch in self._watched:
-            zones[round(watch.candidate.centre / ZONE_HZ)].append(watch)
-        self._watched = []
-        stop = air.stop - (0 if final else FILTER_S)
-        for number, watches in zones.items():
-            start = min(watch.line.stop for watch in watches) - FILTER_S
+    def _extend(self, air: Baseband, now: float) -> None:
+        zones = defaultdict(list)
+        for line in self._lines:
+            if not (line.sighting and line.frame and line.frame.bits):
+                zones[round(line.candidate.centre / ZONE_HZ)].append(line)
+        for number, lines in zones.items():
+            start = min(line.channel.stop for line in lines) - FILTER_S
             zone = air.channel(number * ZONE_HZ, ZONE_HZ + 12 * BAUD, start=start, skirt=1)
-            for watch in watches:
-                line = watch.line
-                more = line_of(zone, line.centre, BAUD, line.stop, stop)
-                watch.line = replace(line, samples=np.concatenate([line.samples, more.samples]))
-                frame = find_frame(watch.line, watch.candidate.noise)
-                if frame and (final or frame.start + SIGNATURE_BITS / BAUD + SLIP_S < stop):
-                    settled.append(frame)
-                elif frame or stop < watch.candidate.time + AFTER_S:
-                    self._watched.append(watch)
-                    unsettled += [frame] if frame else []
-        return settled, unsettled
+            for line in lines:
+                held = line.channel
+                more = line_of(zone, held.centre, BAUD, held.stop, now)
+                line.channel = replace(held, samples=np.concatenate([held.samples, more.samples]))
+
+    def _sight(self, now: float, final: bool) -> list[Sighting]:
+        """Those whose signature is whole, and that no stronger frame explains."""
+        for line in self._lines:
+            if not line.sighting:
+                line.frame = find_frame(line.channel, line.candidate.noise)
+        found = [(line, line.frame) for line in self._lines if line.frame]
+        new = []
+        for line, frame in sorted(found, key=lambda each: (not each[1].bits, -each[1].power)):
+            if line.sighting or not (final or frame.known_at + SLIP_S < now):
+                continue
+            causes = (other for by, other in found if by.sighting or other.power > 2 * frame.power)
+            if any(_explains(other, frame) for other in causes):
+                self._lines.remove(line)
+            else:
+                line.frame = frame = replace(frame, start=max(frame.start, 0.0))
+                line.sighting = Sighting(frame.box, frame.power, frame.recognition)
+                new.append(line.sighting)
+        return new
+
+
+def _follow(line: _Line, now: float, final: bool) -> None:
+    frame, sighting = line.frame, line.sighting
+    if not frame or not sighting:
+        return
+    stop = frame.box.stop
+    if not frame.bits:
+        floor = MATCHED_NOISE * BAUD * line.candidate.noise
+        rest = line.channel.between(frame.known_at, stop)
+        levels = power_of(symbols_of(rest).astype(np.complex128)) / (FADE * frame.power + 2 * floor)
+        heard = int(np.cumsum([0, *(np.minimum(levels, 3) - 1)]).argmax())
+        if (last := rest.start + heard / rest.rate) + SILENT_S < rest.stop:
+            stop = last
+    sighting.box = replace(sighting.box, stop=min(stop, now))
+    sighting.ended = final or stop <= now
+
+
+def _lasts(line: _Line, now: float) -> bool:
+    if line.sighting:
+        return not line.sighting.ended
+    return bool(line.frame) or now < line.candidate.time + AFTER_S
 
 
 def _explains(frame: Frame, other: Frame) -> bool:
     """Whether `other` is the same frame, or at most the sidelobe that hard reversals make."""
     apart = abs(frame.centre - other.centre) / BAUD
-    if abs(frame.start - other.start) > SLIP_S:
-        return False
-    return apart < 0.75 or other.power < 2 * frame.power / (np.pi * apart) ** 2
+    if apart < 0.75:
+        return abs(frame.start - other.start) < SIGNATURE_BITS / BAUD
+    weak = other.power < 2 * frame.power / (np.pi * apart) ** 2
+    return weak and other.on_skirt and other.known_at > frame.start
