@@ -118,6 +118,18 @@ def test_an_absent_broker_costs_counted_events_and_no_more(broker, monkeypatch, 
     assert "refused" in caplog.messages[0] and caplog.messages[1].startswith("25 events were not")
 
 
+def test_recordings_wait_for_a_broker_that_keeps_up(broker, monkeypatch):
+    monkeypatch.setattr(connections, "MOST_WAITING", 10)
+    monkeypatch.setattr(connections, "MOST_IN_FLIGHT", 10)
+    broker.start()
+    with broker.subscribed() as messages:
+        with MqttPublisher(broker.url, files="desk") as publisher:
+            for event in events([], 100):
+                publisher.add(event)
+        assert publisher.undelivered == 0
+        until(lambda: len(of_topic(messages, "rfclass/desk/status")) == 100)
+
+
 def test_tls_is_verified_and_the_password_is_never_shown(broker, tmp_path, monkeypatch, caplog):
     key, certificate, users = (tmp_path / name for name in ("key.pem", "cert.pem", "users"))
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

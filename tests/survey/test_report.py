@@ -5,11 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gnuradio.rfclass.pipeline.events import Event
 from gnuradio.rfclass.survey import site as reading
 from gnuradio.rfclass.survey.limits import Region
+from gnuradio.rfclass.survey.page import write_page
 from gnuradio.rfclass.survey.report import report_of
 from gnuradio.rfclass.survey.site import open_site
 from gnuradio.rfclass.survey.survey import Survey
+from gnuradio.rfclass.survey.tables import write_tables
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.site import (
     DAY_ONE,
@@ -237,3 +242,37 @@ def test_a_silent_site_and_one_with_no_status(tmp_path):
         (len(run), None)
     ]
     assert report_on(stored(tmp_path / "c.db"))["channels"] == []
+
+
+def either(*values):
+    return st.sampled_from(values)
+
+
+ANY_EVENT = st.builds(
+    Event,
+    type=either("transmission", "transmission", "status", "gap"),
+    sample_start=either(0, 10, 10**6, -5, 10**30),
+    sample_count=either(0, 1000, 10**7, -5, 10**30),
+    seq=st.integers(0, 3),
+    source=either("a", "b"),
+    time=either(None, 0.0, DAY_ONE, DAY_ONE + 1, 1e14),
+    label=either("unknown", "x", ""),
+    device=either(None, "unknown", "x"),
+    freq_lower_edge=either(0.0, -1e5, 868e6, np.nan),
+    freq_upper_edge=either(0.0, 868e6, 868.2e6),
+    duration=either(0.0, 0.1, 5000.0, -1.0),
+    symbol_rate=either(None, 0.0, -1.0, 2e3),
+    rate=either(0.0, 1e6, 1e6, 1e-9),
+    frequency=either(None, 868e6),
+    final=st.booleans(),
+)
+
+
+@given(st.lists(ANY_EVENT, max_size=40), st.lists(ANY_EVENT, max_size=10))
+def test_any_events_give_a_sound_report(tmp_path_factory, now, before):
+    folder = tmp_path_factory.mktemp("any")
+    report = report_on(stored(folder / "new.db", now), stored(folder / "old.db", before))
+    write_page(report, folder / "site.html", "Any")
+    write_tables(report, folder / "site.html")
+    assert json.loads(json.dumps(report, allow_nan=False))["count"] <= len(now)
+    assert all(0 <= (each["duty_cycle"] or 0) <= 1 for each in report["channels"])

@@ -39,8 +39,8 @@ class ChosenOutputs(Outputs):
         if mqtt:
             from ..outputs.mqtt import MqttPublisher
 
-            sensor = None if live else f"{socket.gethostname()}-files"
-            self._open(MqttPublisher(mqtt, sensor), "MQTT")
+            files = None if live else f"{socket.gethostname()}-files"
+            self._open(MqttPublisher(mqtt, files), "MQTT")
         if save and save_isolated:
             self._files = IsolatedSaver(save, save_label or [], int(quota * 1e6))
             self._open(self._files, str(save))

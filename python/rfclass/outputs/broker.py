@@ -122,6 +122,10 @@ class Connection:
         return self._overflowed + len(self._waiting) + len(self._unconfirmed)
 
     @property
+    def full(self) -> bool:
+        return len(self._waiting) == MOST_WAITING
+
+    @property
     def busy(self) -> bool:
         """True while waiting a little longer is likely to deliver more."""
         pending = self._waiting or self._unconfirmed
@@ -129,7 +133,7 @@ class Connection:
 
     def send(self, topic: str, payload: str) -> None:
         """At least once. While the broker is away, the newest MOST_WAITING messages wait."""
-        self._overflowed += len(self._waiting) == MOST_WAITING
+        self._overflowed += self.full
         self._waiting.append((topic, payload))
         self.deliver()
 

@@ -19,26 +19,32 @@ log = logging.getLogger(__name__)
 MOST_SENSORS = 64
 LONGEST_LEVEL = 200
 SILENCE_S = 10.0  # a live sensor sends a status each second
-DRAIN_S, GOODBYE_S = 1.5, 0.3
+DRAIN_S, PATIENCE_S, GOODBYE_S = 1.5, 3.0, 0.3
 
 
 class MqttPublisher(Output):
-    """Each source gets its own connection, and so its own last will, unless `sensor` names all."""
+    """Each source gets its own connection, and so its own last will.
 
-    def __init__(self, url: str, sensor: str | None = None) -> None:
-        self._broker, self._sensor = Broker.from_url(url), sensor
+    Recordings are the exception. They all go under the name `files`, and as they come faster than
+    real time, they wait for a broker for as long as it keeps taking messages.
+    """
+
+    def __init__(self, url: str, files: str | None = None) -> None:
+        self._broker, self._files, self._patient = Broker.from_url(url), files, bool(files)
         self._sensors: dict[str, _Sensor] = {}
         self._flushed_at = 0.0
         self.undelivered = 0  # complete once it is closed
 
     def add(self, event: Event) -> None:
-        name = self._sensor or event.source
+        name = self._files or event.source
         if name not in self._sensors:
             if len(self._sensors) >= MOST_SENSORS:
                 self.undelivered += 1
                 return
-            self._sensors[name] = _Sensor(self._broker, name, watched=not self._sensor)
+            self._sensors[name] = _Sensor(self._broker, name, watched=not self._files)
         self._sensors[name].add(event)
+        if self._patient and self._sensors[name].connection.full:
+            self._drain()
         if time.monotonic() - self._flushed_at > FLUSH_S:
             self.flush()
 
@@ -48,12 +54,9 @@ class MqttPublisher(Output):
             sensor.flush()
 
     def close(self) -> None:
-        connections = [sensor.connection for sensor in self._sensors.values()]
-        deadline = time.monotonic() + DRAIN_S
-        while any(each.busy for each in connections) and time.monotonic() < deadline:
-            time.sleep(0.005)
-            self.flush()
+        self._drain()
         self.flush()
+        connections = [sensor.connection for sensor in self._sensors.values()]
         deadline = time.monotonic() + GOODBYE_S
         for connection in connections:
             connection.close(deadline)
@@ -61,6 +64,19 @@ class MqttPublisher(Output):
         self.undelivered += sum(each.undelivered for each in connections)
         if self.undelivered:
             log.warning("%d events were not delivered to the %s", self.undelivered, self._broker)
+
+    def _drain(self) -> None:
+        connections = [sensor.connection for sensor in self._sensors.values()]
+        deadline, least = time.monotonic() + DRAIN_S, math.inf
+        while any(each.busy for each in connections):
+            left = sum(each.undelivered for each in connections)
+            if self._patient and left < least:
+                deadline, least = time.monotonic() + PATIENCE_S, left
+            if time.monotonic() > deadline:
+                self._patient = False
+                return
+            time.sleep(0.005)
+            self.flush()
 
 
 class _Sensor:

@@ -8,6 +8,7 @@ from ..pipeline.events import Event
 MOST_HELD = 500_000
 SEAM_S = 1e-4  # spans that meet this nearly are one; times are rounded to microseconds
 LARGEST = 1e15  # of any number: what is beyond, or NaN, is damage
+LATEST_S, LONGEST_S = 1e10, 1e8  # of a time, and of one event
 
 
 class BurstRow(NamedTuple):
@@ -52,9 +53,9 @@ class SourceRows:
                 self._add_burst(event, self._rate or 1.0)
             else:
                 self._held.append(event)
-        elif event.type == "gap":
+        elif event.type == "gap" and _sound(event.sample_start, event.sample_count):
             self._gaps.append(event)
-        elif event.type == "status" and _sound(event.rate, event.dropped) and event.rate > 0:
+        elif event.type == "status" and _sound(event.rate, event.dropped) and event.rate >= 1:
             self._rate = event.rate
             self.release()
             self._add_spans(event)
@@ -72,7 +73,7 @@ class SourceRows:
         lower, upper = event.freq_lower_edge, event.freq_upper_edge
         counts = event.sample_start, event.sample_count, event.seq
         measures = event.duration, event.snr_db, event.confidence, event.symbol_rate or 0
-        if not _sound(event.time or 0, lower, upper, *counts, *measures):
+        if not (_sound(lower, upper, *counts, *measures) and _timely(event, rate)):
             self.lost += 1
             return
         self.bursts.append(
@@ -92,8 +93,8 @@ class SourceRows:
     def _add_spans(self, status: Event) -> None:
         """A status covers the samples since the last one, all at one centre, less the gaps."""
         first, count, rate = status.sample_start, status.sample_count, status.rate
-        bandwidth = status.bandwidth or rate
-        if not _sound(first, count, bandwidth, status.time or 0, status.frequency or 0):
+        bandwidth = abs(status.bandwidth or rate)
+        if not (_sound(first, count, bandwidth, status.frequency or 0) and _timely(status, rate)):
             return
         if self._dropped is None or not first:  # of a run joined midway, the earlier ones are past
             self._dropped = status.dropped if first else 0
@@ -119,6 +120,13 @@ class SourceRows:
         self._last_span = span
         if len(self.spans) < MOST_HELD:
             self.spans[span.start] = span
+
+
+def _timely(event: Event, rate: float) -> bool:
+    start = event.sample_start / rate if event.time is None else event.time
+    return (
+        -LATEST_S < start < LATEST_S and (event.duration or event.sample_count / rate) < LONGEST_S
+    )
 
 
 def _sound(*numbers: float) -> bool:
