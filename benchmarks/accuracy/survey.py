@@ -12,7 +12,6 @@ from gnuradio.rfclass.survey.limits import Region
 from gnuradio.rfclass.survey.report import report_of
 from gnuradio.rfclass.survey.site import open_site
 from gnuradio.rfclass.survey.survey import Survey
-
 from tests.support import site
 
 SEEDS, SECONDS = 30, 7200
