@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import pmt
 import pytest
 import zmq
 from gnuradio import blocks, gr, rfclass, zeromq
-from gnuradio.rfclass.outputs.zmq import Publisher, Subscriber
+from gnuradio.rfclass.outputs.zmq import HEARTBEAT_MS, Publisher, Subscriber
 from gnuradio.rfclass.pipeline.events import Event
 
 from support.bursts import RATE, stream_of, tone
@@ -95,6 +96,16 @@ def test_a_subscriber_that_stalls_blocks_nothing_and_learns_what_it_lost():
         publisher.add(replace(event, topic_seq=20_000))
         assert len(received(subscriber)) == 1
         assert subscriber.lost == 20_000 - count > 0
+
+
+def test_a_stalled_subscriber_outlasts_its_heartbeats_and_its_sensor():
+    with Publisher(ANY_PORT) as publisher:
+        subscriber = Subscriber([publisher.endpoint])
+        for number in range(1500):
+            publisher.add(Event("gap", 0, 1, topic_seq=number))
+    with closing(subscriber):
+        time.sleep(2.5 * HEARTBEAT_MS / 1000)
+        assert len(received(subscriber)) == 1500
 
 
 def test_curve_admits_only_known_clients(tmp_path, cli):

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,6 @@ HEARTBEAT_S = 0.1
 RESTART_AFTER_S = 0.8
 REOPEN_AFTER_S = 3.0
 NOTEWORTHY = {"sample_rate": 1e-3, "frequency": 10.0, "gain": 1.0}  # off from what was asked
-SET_BY = {"frequency": "tune", "gain": "set_gain"}
 
 
 class RadioSource(gr.hier_block2):
@@ -89,13 +88,13 @@ class RadioSource(gr.hier_block2):
 
     def set_gain(self, gain: float) -> None:
         self._settings = replace(self._settings, gain=_checked(gain))
-        self.command("set_gain", gain)
+        self.command("set_gain", gain, gain=gain)
 
-    def command(self, name: str, *arguments: float) -> bool:
+    def command(self, name: str, *arguments: float, **asked: float) -> bool:
         """A setting that the radio misses is applied when it is reopened."""
         with self._lock:
             try:
-                self._adopt(self._process.ask(name, *arguments), name)
+                self._adopt(self._process.ask(name, *arguments), asked)
             except RfclassError as error:
                 log.debug("%s", error)
                 return False
@@ -115,23 +114,23 @@ class RadioSource(gr.hier_block2):
 
     def _tune(self, frequency: float, usable: float) -> None:
         self._settings = replace(self._settings, frequency=frequency, usable=usable)
-        self.command("tune", frequency, usable)
+        self.command("tune", frequency, usable, frequency=frequency)
 
     def _open(self) -> None:
         with self._lock:
-            self._process = RadioProcess(self._settings, self._endpoint)
-            self._adopt(self._process.wait_until_open(), "open")
+            settings = self._settings
+            self._process = RadioProcess(settings, self._endpoint)
+            self._adopt(self._process.wait_until_open(), asdict(settings))
 
-    def _adopt(self, state: dict[str, Any], command: str) -> None:
-        """Take over what the radio gave, and say once where that is not what `command` asked."""
+    def _adopt(self, state: dict[str, Any], asked: dict[str, Any]) -> None:
+        """Take over what the radio gave, and say once where that is not what was asked."""
         self.serial, warnings = state["serial"], state["warnings"]
         for name, tolerance in NOTEWORTHY.items():
-            asked, value = getattr(self._settings, name), state[name]
+            wanted, value = asked.get(name), state[name]
             setattr(self, name, value)
-            answers = command == "open" or command == SET_BY.get(name)
-            if answers and asked is not None and abs(value - asked) > tolerance:
+            if wanted is not None and abs(value - wanted) > tolerance:
                 what = name.replace("_", " ")
-                warnings.append(f"The radio gave a {what} of {value:.10g}, not {asked:.10g}")
+                warnings.append(f"The radio gave a {what} of {value:.10g}, not {wanted:.10g}")
         for warning in warnings:
             if warning not in self._said:
                 log.warning("%s", warning)

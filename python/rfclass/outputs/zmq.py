@@ -5,6 +5,7 @@ import json
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -28,6 +29,7 @@ MAX_FRAME_BYTES = 1 << 16
 MORE = int(zmq.SNDMORE)
 # A sensor that loses power closes no connection, so a subscriber has to ask whether it is there.
 HEARTBEAT_MS, ANSWER_MS = 1000, 3000
+MOST_WAITING, MOST_READ = 10_000, 100_000  # of one sensor's events: kept, and looked at, in a call
 
 KeyFile = str | Path | None
 
@@ -116,6 +118,7 @@ class Subscriber:
         self._sockets = [self._context.socket(zmq.SUB) for _ in endpoints]
         for socket, endpoint in zip(self._sockets, endpoints, strict=True):
             socket.linger, socket.maxmsgsize = 0, MAX_FRAME_BYTES
+            socket.rcvhwm = 0  # libzmq aborts if a heartbeat finds the queue full; see `_waiting`
             socket.heartbeat_ivl = HEARTBEAT_MS
             socket.heartbeat_timeout = socket.connect_timeout = socket.handshake_ivl = ANSWER_MS
             monitor = socket.get_monitor_socket(
@@ -139,14 +142,14 @@ class Subscriber:
             self._poller.register(socket, zmq.POLLIN)
 
     def receive(self, timeout_s: float) -> list[Event]:
-        """The next event of each sensor that has one."""
+        """The events that wait, or the first to come. Call it often, as they pile up until then."""
         events, deadline = list[Event](), time.monotonic() + timeout_s
         while ready := self._poller.poll(1000 * max(deadline - time.monotonic(), 0)):
             for socket, _ in ready:
                 if link := self._links.get(socket):
                     link.follow(recv_monitor_message(socket)["event"] != zmq.EVENT_DISCONNECTED)
-                elif event := self._read(socket):
-                    events.append(event)
+                else:
+                    events += filter(None, (self._read(socket, body) for body in _waiting(socket)))
             if events or time.monotonic() > deadline:
                 break
         return events
@@ -156,9 +159,9 @@ class Subscriber:
             socket.disable_monitor()  # else ZMQ's thread may wait for good to tell a closed one
         self._context.destroy(linger=0)
 
-    def _read(self, socket: zmq.Socket) -> Event | None:
+    def _read(self, socket: zmq.Socket, body: bytes) -> Event | None:
         try:
-            event = Event.from_fields(json.loads(socket.recv_multipart()[-1]))
+            event = Event.from_fields(json.loads(body))
         except (ValueError, RecursionError):
             log.warning("Ignored a message that is not an rfclass event in JSON")
             return None
@@ -168,6 +171,17 @@ class Subscriber:
             log.warning("Missed %d events on %r from %r", missing, event.topic, event.source)
         self._expected[series] = event.topic_seq + 1
         return event
+
+
+def _waiting(socket: zmq.Socket) -> list[bytes]:
+    """Empties the socket's queue. What is past the limit is dropped, and then counted as lost."""
+    bodies = list[bytes]()
+    with suppress(zmq.Again):
+        for _ in range(MOST_READ):
+            body = socket.recv_multipart(zmq.NOBLOCK)[-1]
+            if len(bodies) < MOST_WAITING:
+                bodies.append(body)
+    return bodies
 
 
 def is_local(bound_endpoint: str) -> bool:
