@@ -17,7 +17,7 @@ def with_rows(rows: Iterable[Row] = ()) -> tuple[Recogniser, ...]:
 
     The first that recognises a burst names it, so the quickest to rule one out comes first.
     """
-    return Wifi(), Keyed((*rows, *ROWS)), Oqpsk(), Lora(), Sigfox()
+    return Keyed((*rows, *ROWS)), Oqpsk(), Wifi(), Lora(), Sigfox()
 
 
 PROTOCOLS = with_rows()

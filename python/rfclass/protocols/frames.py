@@ -15,9 +15,19 @@ FADED = 0.3  # of that power, less the noise
 FADE_NATS = 9.6  # a frame is cut short by chance once in ten million samples
 MOST_NOISE = 0.8  # of the power; more is a floor that was measured on the frames themselves
 FIRST_PIECE = 2048
+FAINT_LEVEL = 15.0
 
 # The first frame that begins after a time, with its start, and a time at which it is surely on.
 Finder = Callable[[float], tuple[Recognition, float] | None]
+
+
+def is_faint(burst: Burst) -> bool:
+    """So little over the noise that its box, which ends 15 dB down, may hold only a part of it."""
+    return burst.power < FAINT_LEVEL * burst.noise * burst.box.width
+
+
+def holds(frame: Recognition, frequency: float) -> bool:
+    return frame.edges is not None and frame.edges[0] < frequency < frame.edges[1]
 
 
 def first_frame(burst: Burst, find: Finder) -> Recognition | None:

@@ -1,12 +1,14 @@
 """Recognise FSK and OOK protocols by their rate, deviation, preamble and sync word."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser
 from ...protocol_row import Row
-from ..frames import first_frame
+from ..frames import first_frame, holds, is_faint
 from .clear import find_clear, horizon
 from .family import families_of
 from .sync import EARLY_S, Sync
@@ -14,9 +16,10 @@ from .weak import read_before, read_from_start
 
 BOX_WIDTHS = (0.4, 3.0)  # of a row's own width, between which a burst's box may be
 BOX_SLACK_HZ = 16e3
-NOISY_LEVEL = 15.0  # over the noise in its box, below which the quick reading may find nothing
-FAINT_WIDTH = 0.06  # the box may then be only the peak of the spectrum
-LEAST_EB_N0 = 0.4
+FAINT_WIDTH = 0.02  # of a row's own width: the box of a faint burst may be only its peak
+LEAST_EB_N0 = 0.25
+LINE_WIDTH, PREAMBLE_WIDTH = 30e3, 150e3
+SHORT_S, FAINT_SHORT_S, SHORT_WIDTH = 4e-4, 1e-3, 1.1e6
 MOST_HINTS = 2
 CLOSE_WIDTH = 700e3  # wider frames are short, and may follow each other closely
 AWAITED_CHIPS, MOST_PATIENCE_S = 1700, 0.05  # a preamble of 200 octets, and the sync word
@@ -33,10 +36,14 @@ class Keyed(Recogniser):
         self._family_of = {row: family for family in families_of(rows) for row in family.rows}
 
     def recognise(self, burst: Burst) -> Recognition | None:
-        if burst.box.width > CLOSE_WIDTH:
-            return first_frame(burst, partial(self._find, burst))
-        found = self._find(burst, burst.box.start - EARLY_S)
-        return found[0] if found else None
+        for each in _with_wider_boxes(burst):
+            if each.box.width > CLOSE_WIDTH:
+                found = first_frame(each, partial(self._find, each))
+            else:
+                found, _ = self._find(each, each.box.start - EARLY_S) or (None, None)
+            if found and (each is burst or holds(found, burst.box.centre)):
+                return found
+        return None
 
     def _find(self, burst: Burst, since: float) -> tuple[Recognition, float] | None:
         longest = 1.5 * burst.box.duration + EARLY_S
@@ -75,7 +82,7 @@ class Keyed(Recogniser):
                 sync := read_before(burst, self._family_of[hint.row], hint)
             ):
                 return sync
-        if burst.power > NOISY_LEVEL * burst.noise * burst.box.width:
+        if not is_faint(burst):
             return None
         families = dict.fromkeys(
             self._family_of[row]
@@ -83,6 +90,18 @@ class Keyed(Recogniser):
             if row in self._family_of and burst.power > LEAST_EB_N0 * burst.noise * row.rate
         )
         return read_from_start(burst, list(families)) if families else None
+
+
+def _with_wider_boxes(burst: Burst) -> Iterator[Burst]:
+    """A box may hold only a long preamble's carrier, or one peak of a very short frame."""
+    yield burst
+    box = burst.box
+    widths = [PREAMBLE_WIDTH] if box.width < LINE_WIDTH and not is_faint(burst) else []
+    if box.width < CLOSE_WIDTH and box.duration < (FAINT_SHORT_S if is_faint(burst) else SHORT_S):
+        widths.append(SHORT_WIDTH)
+    for width in (each for each in widths if each < burst.air.rate):
+        wider = replace(box, lower=box.centre - width / 2, upper=box.centre + width / 2)
+        yield replace(burst, box=wider, power=math.inf)
 
 
 def _recognition(sync: Sync, burst: Burst) -> Recognition:

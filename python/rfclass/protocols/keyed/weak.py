@@ -30,7 +30,8 @@ SHORT_POSTERIOR = math.log(0.8)  # of a short word, which a few wrong chips make
 LEAST_EB_N0, MOST_EB_N0 = 0.7, 10.0  # real signals fit the model no better than the latter
 CHANCE_NATS, RIVALS = 1.0, 2  # of a preamble's sidebands; only the best few fits are read on
 FIT_CHIPS, READ_CHIPS, SPARE_CHIPS = 32, 128, 8
-START_WITHIN_S = (-1e-4, 3e-4)
+LOOSE_FIT_CHIPS, RATE_ERRORS = 24, (0.0, -0.008, 0.008)  # where the rate was only measured
+START_WITHIN_S, SURE_SNR = (-1.5e-4, 2.5e-4), 3.0  # up to three times that, at a lower SNR
 WIDTHS = (1.9, 5.3)  # of the channel, in chip rates
 NOISE_BAND = 1.42  # of the channel's width
 WANDER, WANDER_AN_INDEX = 0.07, 0.08  # radians a chip
@@ -38,14 +39,25 @@ WANDER, WANDER_AN_INDEX = 0.07, 0.08  # radians a chip
 
 def read_before(burst: Burst, family: Family, hint: Sync) -> Sync | None:
     """From the preamble before a doubtful sync word."""
-    reader = _Reader(burst, family, hint.rate, min(hint.row.least_preamble, FIT_CHIPS))
-    start = hint.time - (reader.chips + hint.row.period / 2) / hint.rate
-    return reader.read(reader.fit(burst.air, start, start, family.longest_word + FIT_CHIPS))
+    row = hint.row
+    chips = min(row.least_preamble, LOOSE_FIT_CHIPS if row.tolerance else FIT_CHIPS)
+    for error in RATE_ERRORS if row.tolerance else (0.0,):
+        rate = hint.rate * (1 + error)
+        reader, start = (
+            _Reader(burst, family, rate, chips),
+            hint.time - (chips + row.period / 2) / rate,
+        )
+        if sync := reader.read(
+            reader.fit(burst.air, start, start, family.longest_word + FIT_CHIPS)
+        ):
+            return sync
+    return None
 
 
 def read_from_start(burst: Burst, families: Sequence[Family]) -> Sync | None:
     readers = [_Reader(burst, family, family.rate, FIT_CHIPS) for family in families]
-    first, last = (burst.box.start + each for each in START_WITHIN_S)
+    doubt = min(max(SURE_SNR / burst.snr, 1), 3)
+    first, last = (burst.box.start + doubt * each for each in START_WITHIN_S)
     width = max(reader.width for reader in readers)
     stop = max(reader.stop(last, READ_CHIPS) for reader in readers)
     near = burst.air.channel(burst.box.centre, width, start=first, stop=stop)

@@ -1,17 +1,18 @@
 """Recognise an OFDM frame of 802.11 by its training fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser
-from ..frames import EARLY_S, LONGEST_S, first_frame
+from ..frames import EARLY_S, LONGEST_S, first_frame, holds, is_faint
 from .training_fields import FIELD, LONG_PREFIX, SIZE, synchronise
 
 RATE = 20e6
 OCCUPIED = 53 / SIZE  # of the rate
 SYMBOL = 80  # samples
 LEAST_WIDTH, BONDED_WIDTH = 6e6, 26e6  # a wider frame has its training fields in each half
+LEAST_PART = 0.5e6
 LEAST_SLOWED_RATE = 1e6
 FIRST_PIECE, LONGEST_PIECE = 1024, 16384
 
@@ -30,10 +31,20 @@ class Wifi(Recogniser):
         for rate, centre in _channels(burst):
             if found := first_frame(burst, partial(_find, burst, rate, centre)):
                 return found
-        return None
+        return _whole_frame(burst) if is_faint(burst) else None
 
     def patience(self, burst: Burst) -> float:
         return LONGEST_S if burst.box.width > LEAST_WIDTH else 0.0
+
+
+def _whole_frame(burst: Burst) -> Recognition | None:
+    """Of which the box may be only the part that echoes have made strongest."""
+    box, room = burst.box, (burst.air.rate - RATE) / 2
+    if room < 0 or not LEAST_PART < box.width <= LEAST_WIDTH:
+        return None
+    opening = replace(burst, box=replace(box, stop=min(box.stop, box.start + EARLY_S)))
+    found = first_frame(burst, partial(_find, opening, RATE, min(max(box.centre, -room), room)))
+    return found if found and holds(found, box.centre) else None
 
 
 def _channels(burst: Burst) -> list[tuple[float, float]]:

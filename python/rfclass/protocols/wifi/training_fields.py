@@ -12,7 +12,7 @@ LONG_PREFIX = FIELD - 2 * SIZE
 LEAST_PERIODICITY = 0.28  # which noise reaches once in 100,000 fields
 LEAST_COHERENCE = 0.55  # which random carriers reach once in a million tries
 MOST_CANDIDATES = 16
-SHIFTS = 4 * np.arange(-4, 5)  # carriers by which the short field can't tell the offset
+SHIFTS = 4 * np.arange(-6, 7)  # carriers by which the short field can't tell the offset
 _BINS = (SHIFTS[:, None] + WIFI_CARRIERS) % SIZE
 _LONG = signs(LONG_TRAINING).astype(np.float32)
 
