@@ -11,12 +11,13 @@ from .air import Air
 from .grid import Patch, looks_in
 
 DEPTH = 0.045  # its edges lie this far below the density that most of its power has
-BULK, BULK_DEPTH = 0.7, 1e-3
+BULK, BULK_DEPTH, BULK_GAP = 0.7, 1e-3, 3
 SIGMAS, LEAST_EXCESS = 3.0, 0.25
 FIRST_REACH = 48  # bins
 MOST_FRAMES = 768
 NARROW_BINS = 8
 HEADROOM = 1.5
+FEW_LOOKS = 8  # with fewer frames, a signal's own spectrum has holes
 FADE = 0.05
 OVERLAID = 3.0  # times its own power in a known band, and another signal is there too
 
@@ -36,7 +37,8 @@ class Band:
     high: int
     power: float  # the mean square of its samples
     noise: float  # in each bin
-    peak: float  # the most that one bin holds
+    densities: np.ndarray  # what each bin holds, from the one below `low`
+    peak: float  # the most of those
     carrier: float  # the share of the power that lies in its strongest line
     spill: float  # the power in the spare bins beside it, over its own
     faded: float  # the share of its bins that an echo or a spur leaves too weak to count
@@ -62,7 +64,8 @@ def find_band(
         edges = spectrum.edges(patch, others)
         if not edges:
             return None
-        if (edges[0] > low + 1 or not low) and (edges[1] < high - 1 or high == air.grid.bins):
+        lowest, highest = spectrum.span
+        if (lowest > low + 1 or not low) and (highest < high - 1 or high == air.grid.bins):
             return spectrum.band(*edges)
         reach *= 8
 
@@ -82,6 +85,7 @@ class _Spectrum:
         self._noise = air.floor.noise[patch.low : patch.high] * gain
         self._spurs = air.floor.spurs[patch.low : patch.high] * max(gain / air.floor.gain, 1)
         self._excess = (weights / np.float32(self._frames)) @ power - self._noise - self._spurs
+        self._with_others = self._excess
 
     def band(self, low: int, high: int) -> Band:
         excess = self._excess[max(low - self._low - 1, 0) : high - self._low + 1]
@@ -90,7 +94,7 @@ class _Spectrum:
         line = float(excess[max(peak - 1, 0) : peak + 2].sum())
         spare = spare_bins(high - low)
         around = float(
-            self._excess[max(low - self._low - spare, 0) : high - self._low + spare].sum()
+            self._with_others[max(low - self._low - spare, 0) : high - self._low + spare].sum()
         )
         inside = slice(low - self._low, high - self._low)
         least = np.maximum(
@@ -98,14 +102,23 @@ class _Spectrum:
         )
         faded = float(np.clip(1 - self._excess[inside] / least, 0, 1).mean())
         return Band(
-            low, high, power, noise, float(excess[peak]), line / power, around / power - 1, faded
+            low,
+            high,
+            power,
+            noise,
+            excess,
+            float(excess[peak]),
+            line / power,
+            around / power - 1,
+            faded,
         )
 
     def edges(self, patch: Patch, others: Sequence[Neighbour]) -> tuple[int, int] | None:
-        excess, first = self._excess.copy(), self._low
+        excess, first = self._excess, self._low
         inside = slice(patch.low - first, patch.high - first)
         skipped = self._spurs > np.maximum(self._noise, 2 * excess)
         strongest = inside.start + int(excess[inside].argmax())
+        self._with_others = excess.copy()
         walls = self._take_out(others, patch, strongest, excess, skipped)
         kept = np.flatnonzero(~skipped)
         noise = float(self._noise[strongest])
@@ -113,7 +126,8 @@ class _Spectrum:
         begin, end = kept.searchsorted((inside.start, inside.stop)).tolist()
         if begin == end or (level := float(levels[begin:end].mean())) <= 0:
             return None
-        length = 1
+        length = max(min(round(FEW_LOOKS / self._frames), (end - begin) // 4), 1)
+        looks, gap = looks_in(self._frames, length), 1 + int(FEW_LOOKS / self._frames / length)
         while gamma_quantile(SIGMAS, looks) - 1 > level / 2 and 2 * length <= end - begin:
             length *= 2
             looks = looks_in(self._frames, length)
@@ -122,16 +136,27 @@ class _Spectrum:
         top = float(levels[peak])
         least = max(gamma_quantile(SIGMAS, looks) - 1, LEAST_EXCESS)
         least = least * np.maximum(self._noise[kept] / noise, 1)
-        if not (run := run_around(levels > np.maximum(least, BULK_DEPTH * top), peak, 1)):
+        if not (
+            run := run_around(levels > np.maximum(least, BULK_DEPTH * top), peak, gap + BULK_GAP)
+        ):
             return None
+        self.span = first + int(kept[run[0]]), first + int(kept[run[1] - 1]) + 1
         ranked = np.sort(levels[run[0] : run[1]])[::-1]
         totals = ranked.cumsum()
         bulk = float(ranked[(totals >= BULK * totals[-1]).argmax()])
         clear = levels > np.maximum(least, DEPTH * bulk)
-        if not (run := run_around(clear, peak, max(1, min(patch.bins, len(ranked)) // 8))):
+        if not (
+            run := run_around(
+                clear,
+                peak,
+                max(gap, (len(ranked) if bulk < top / 10 else min(patch.bins, len(ranked))) // 8),
+            )
+        ):
             return None
         low, high = _short_of_walls(levels, kept, walls, peak, *run)
-        return first + int(kept[low]), first + int(kept[high - 1]) + 1
+        low, high = first + int(kept[low]), first + int(kept[high - 1]) + 1
+        self.span = min(self.span[0], low), max(self.span[1], high)
+        return low, high
 
     def _take_out(
         self,
@@ -146,13 +171,11 @@ class _Spectrum:
         for other in others:
             where, share = other.patch, other.patch.shared_frames(patch) / patch.frames
             low, high = max(where.low - self._low, 0), where.high - self._low
-            if other.spurious or share <= 0 or high <= 0 or low >= len(excess):
+            if share <= 0 or high <= 0 or low >= len(excess):
                 continue
             density = share * other.power / where.bins
-            if (
-                excess[low:high].sum() > OVERLAID * share * other.power
-                or (density < DEPTH * excess[strongest]
-                and not low <= strongest < high)
+            if excess[low:high].sum() > OVERLAID * share * other.power or (
+                density < DEPTH * excess[strongest] and not low <= strongest < high
             ):
                 excess[low:high] -= density
             elif low - 1 <= strongest <= high:

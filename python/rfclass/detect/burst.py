@@ -69,6 +69,7 @@ class Burst:
     recognition: Recognition | None = None
     neighbours: tuple[Box, ...] = ()  # other transmissions that share its time
     number: int = 0  # the same in every report of one transmission
+    follows: bool = False  # it begins exactly where a protocol said that a frame ends
     _signal: Baseband | None = field(default=None, repr=False)
 
     @property

@@ -14,12 +14,14 @@ SIGMAS, FOLLOWED_SIGMAS, FOLLOWED_LEVEL = 12.0, 7.0, 0.3
 LEAST = (
     (0.02, ((0.5, 0.7), (3.0, 0.16))),
     (0.001, ((1.5, 1.5), (12.0, 0.5))),
-    (0.0, ((5.0, 2.5),)),
+    (0.0, ((5.0, 2.5), (1.5, 12.0))),
 )
 SHORTEST_S = 60e-6  # less is an impulse
+BRIEF_FRAMES, SPARK_BINS = 4, 128
 SHORT_FRAMES, SHORT_BINS = 24, 12
 WIDE_SHARE, FLAT, NOISE_KURTOSIS = 0.6, 4.0, 1.7
-DC_BINS, DC_HZ, DRIVEN_HZ, DC_SHARE = 6, 60.0, 300.0, 0.85
+DC_BINS, DC_HZ, DRIVEN_HZ = 6, 60.0, 300.0
+DC_LAG_S, DC_SHARE = 1e-3, 0.8  # an offset is still this much the same a moment later
 
 
 def is_worth_following(air: Air, track: Track) -> bool:
@@ -50,6 +52,8 @@ def is_more_noise(air: Air, track: Track) -> bool:
     """A step of the gain, like a spark, gives noise with the shape of the floor."""
     if track.patch.bins < WIDE_SHARE * air.grid.bins:
         return False
+    if track.ended and track.patch.frames <= BRIEF_FRAMES and track.patch.bins >= SPARK_BINS:
+        return False  # its envelope will tell a spark
     patch = air.held(track.patch.during(track.patch.start, track.patch.start + BLOCK))
     patch = patch.during(patch.start, min(patch.stop, track.patch.stop))
     whole = patch.across(0, air.grid.bins)
@@ -77,19 +81,19 @@ def is_dc_offset(air: Air, track: Track, driven: bool) -> bool:
         return True
     if driven:
         samples -= samples.mean()
-        turn = np.vdot(samples[:-1], samples[1:])
-        return bool(abs(np.angle(turn)) * signal.rate / (2 * np.pi) < DRIVEN_HZ)
-    length = max(min(round(signal.rate / DC_HZ / 4), len(samples) // 4), 1)
-    slow = in_rows(samples, length).mean(1)
-    noise = track.noise * signal.rate / air.grid.bin_hz
-    fast = float(power_of(samples).mean() - power_of(slow).mean()) - noise
-    return fast < (1 - DC_SHARE) * track.power * track.on_frames / track.patch.frames
+    lag = 1 if driven else max(min(round(DC_LAG_S * signal.rate), len(samples) // 4), 1)
+    turn = np.vdot(samples[:-lag], samples[lag:]) / (len(samples) - lag)
+    hertz = abs(np.angle(turn)) * signal.rate / lag / (2 * np.pi)
+    if driven:
+        return bool(hertz < DRIVEN_HZ)
+    power = float(power_of(samples).mean()) - track.noise * signal.rate / air.grid.bin_hz
+    return bool(hertz < DC_HZ and abs(turn) > DC_SHARE * power)
 
 
 def time_exactly(air: Air, track: Track) -> None:
     """Frames are too coarse for a short burst, so its ends are read from its envelope."""
     patch = track.patch
-    if patch.frames > SHORT_FRAMES or patch.bins < SHORT_BINS or track.level < 4:
+    if patch.frames > SHORT_FRAMES or patch.bins < SHORT_BINS or track.level < 1:
         return
     signal = air.isolated(patch.during(max(patch.start - 1, 0), patch.stop + 1))
     if len(signal.samples) < 16:
@@ -97,7 +101,7 @@ def time_exactly(air: Air, track: Track) -> None:
     envelope = local_mean(power_of(signal.samples), max(4, round(10e-6 * signal.rate)))
     top = float(quantile(envelope, 1 - 0.25 / (patch.frames + 2)))
     noise = track.noise * signal.rate / air.grid.bin_hz
-    on = envelope > max(0.2 * top, 4 * noise)
+    on = envelope > max(0.08 * top, 4 * noise)
     if run := run_around(on, int(envelope.argmax()), len(on)):
         start, stop = (signal.start + edge / signal.rate for edge in run)
         track.power *= (

@@ -122,7 +122,9 @@ class Detector:
         heard = spectrogram.stop - spectrogram.first
         if heard < (1 if final or known else WARM_UP_FRAMES):
             return False
-        floor = known or first_floor(spectrogram, samples, self._recognise)
+        hop = self._grid.hop
+        in_frames = samples.between(0, self._samples.stop // hop * hop / samples.rate)
+        floor = known or first_floor(spectrogram, in_frames, self._recognise)
         self._air = Air(self._grid, spectrogram, floor, samples)
         block_s = BLOCK / self._grid.frame_rate
         keep_s = self._history / samples.rate - 2 * block_s if self._whole_bursts else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,10 +63,11 @@ class Gate:
             for each in others
             if each.patch.shared_bins(patch) > 0 and each.patch.shared_frames(patch) > 0
         ]
-        shares = self._without_narrow(others) if others else self._shares
         gains = air.floor.gains(patch.start, patch.stop)
-        levels = (shares * self._scale) @ air.spectrogram.power(patch).T
-        levels -= (shares @ self._spurs)[:, None] * air.floor.spur_gains(gains)
+        power, spur_gains = air.spectrogram.power(patch), air.floor.spur_gains(gains)
+        levels = self._levels(self._shares, power, spur_gains)
+        if narrow := [each for each in others if self._keeps_it_alive(each)]:
+            self._leave_out(narrow, patch.start, levels[0], power, spur_gains)
         gains = gains / np.float32(self.gain)
         for row, (low, high) in enumerate(self._guards, 1):
             if low >= high:
@@ -87,23 +89,38 @@ class Gate:
         shared = min(other.patch.high, band.high) - max(other.patch.low, band.low)
         return 2 * shared < band.high - band.low
 
-    def _without_narrow(self, others: Sequence[Neighbour]) -> np.ndarray:
-        """Another signal in a small part of the band must not keep this one alive."""
-        shares = self._shares.copy()
-        for other in others:
-            if (
-                not other.spurious
-                and self._is_narrow(other)
-                and other.power > DEPTH / 2 * self.band.power
-            ):
-                shares[
-                    0, max(other.patch.low - 1 - self._low, 0) : other.patch.high + 1 - self._low
-                ] = 0
-        left = float(shares[0].sum())
-        if left < 0.3:
-            return self._shares
-        shares[0] /= left
-        return shares
+    def _levels(self, shares: np.ndarray, power: np.ndarray, spur_gains: np.ndarray) -> np.ndarray:
+        return (shares * self._scale) @ power.T - (shares @ self._spurs)[..., None] * spur_gains
+
+    def _keeps_it_alive(self, other: Neighbour) -> bool:
+        band, where = self.band, other.patch
+        touches = where.low <= band.high and band.low <= where.high
+        return (
+            touches
+            and not other.spurious
+            and self._is_narrow(other)
+            and other.power > DEPTH / 2 * band.power
+        )
+
+    def _leave_out(
+        self,
+        others: Sequence[Neighbour],
+        start: int,
+        levels: np.ndarray,
+        power: np.ndarray,
+        spur_gains: np.ndarray,
+    ) -> None:
+        """Take the level from the other bins while signals are on in small parts of the band."""
+        spans = [(each.patch.start - 1 - start, each.patch.stop + 1 - start) for each in others]
+        changes = sorted({min(max(edge, 0), len(levels)) for span in spans for edge in span})
+        for first, stop in pairwise(changes):
+            shares = self._shares[0].copy()
+            for (begin, end), (where, *_) in zip(spans, others, strict=True):
+                if begin <= first < end:
+                    shares[max(where.low - 1 - self._low, 0) : where.high + 1 - self._low] = 0
+            if (left := float(shares.sum())) > 0.3:
+                time = slice(first, stop)
+                levels[time] = self._levels(shares / left, power[time], spur_gains[time])
 
     def _allow_for(
         self, others: Sequence[Neighbour], patch: Patch, levels: np.ndarray, gains: np.ndarray

@@ -78,7 +78,7 @@ class Reporter:
             for each in self._due(track, final)
         ]
         if blocks and not final:
-            air.floor.learn(air.spectrogram, blocks[-1], tracker.free_bins(blocks[-1]))
+            tracker.learn(blocks[-1])
         tracker.forget()
         return reports
 
@@ -91,7 +91,7 @@ class Reporter:
             return False
         due: list[Track] = []
         for track in sorted(waiting, key=lambda each: -each.power):
-            if not track.announced and (
+            if not (track.announced or track.rest_of) and (
                 whole := made_up_of(track, tracker.around(track, track.patch))
             ):
                 track.blame(whole)
@@ -104,7 +104,7 @@ class Reporter:
                 track.done |= not track.announced
             return True
         for track in due:
-            if track.ended and track.exact_stop is None:
+            if track.ended and track.exact_stop is None and not track.rest_of:
                 time_exactly(air, track)
         found = self._run(partial(self.recognise, self._burst(track)) for track in due)
         again = False
@@ -124,7 +124,8 @@ class Reporter:
             each.recognition
             and each.recognition.label == recognition.label
             and each.patch.shared_bins(track.patch) > each.patch.bins / 2
-            and each.patch.shared_frames(track.patch) > 0
+            and (box := each.box(self._air.grid)).shared_time(track.box(self._air.grid))
+            > box.duration / 4
             and each.power > track.power / 2
             and not each.cause
             for each in self.tracker.around(track, track.patch)
@@ -330,6 +331,7 @@ class Reporter:
             (),
             track.number,
         )
+        burst.follows = bool(track.rest_of)
         if whole:
             reach = 2 * patch.bins + 4
             burst.neighbours = tuple(

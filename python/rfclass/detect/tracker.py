@@ -4,7 +4,7 @@ import numpy as np
 
 from .air import Air
 from .band import Neighbour
-from .cfar import HIGH, LOW, NO_HITS, POWER, SCORE, START, Cfar, patch_of, touching
+from .cfar import HIGH, LOW, NO_HITS, POWER, SCORE, START, STOP, Cfar, patch_of, touching
 from .credibility import is_more_noise, is_worth_following
 from .grid import BLOCK, ROW, Patch
 from .track import Track
@@ -12,6 +12,7 @@ from .track import Track
 MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
 YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
 ABOVE = 3.5  # times what a known signal puts in a cell, and the hit is another signal
+LOUD, MOST_LOUD_BLOCKS = 4.0, 60  # times the noise of the whole band
 NEAR_FRAMES, NEAR_BINS = 2, 48
 GUARD_FRAMES, GUARD_BINS = 2, 1
 
@@ -22,7 +23,7 @@ class Tracker:
         self._most = MOST_CANDIDATES + int(MOST_A_MHZ * air.grid.sample_rate / 1e6)
         self._hits = NO_HITS
         self.tracks: list[Track] = []  # open, or recent enough to explain others
-        self.dropped = 0
+        self.dropped = self._loud_blocks = 0
         self._followed: dict[Track, tuple[Patch, float, int]] = {}  # as they were a block ago
 
     def hear(self, block: Patch) -> None:
@@ -56,9 +57,9 @@ class Tracker:
         self._followed = {}
         for track in sorted(self.tracks, key=lambda each: -each.power):
             if track.cause:
-                track.patch = track.patch.during(
-                    track.patch.start, max(track.patch.stop, track.cause.patch.stop)
-                )
+                patch, stop = track.patch, max(track.patch.stop, track.cause.patch.stop)
+                track.on_frames = round(track.on_frames * (stop - patch.start) / patch.frames)
+                track.patch = patch.during(patch.start, stop)
             elif not (track.ended or track.sighting):
                 self._followed[track] = track.patch, track.power, track.on_frames
                 track.follow(self._air, self.near)
@@ -114,8 +115,18 @@ class Tracker:
         frames, bins = GUARD_FRAMES + smoothing, GUARD_BINS + patch.bins // 16
         mask = Patch(patch.start - frames, patch.stop + frames, patch.low - bins, patch.high + bins)
         most = (track.power + track.noise * patch.bins) / (hits[:, HIGH] - hits[:, LOW])
-        if track.crest and not track.recognition:
-            most = np.minimum(most, track.crest + track.noise)
+        if track.crest and track.gate and not track.recognition:
+            band = track.gate.band
+            totals = np.maximum(band.densities, 0).cumsum()
+            edges = np.interp(
+                hits[:, LOW : HIGH + 1], max(band.low, 1) + np.arange(len(totals)), totals, left=0
+            )
+            usual = (edges[:, 1] - edges[:, 0]) / (hits[:, HIGH] - hits[:, LOW])
+            swing = max(track.crest / max(band.peak, track.noise), 1)
+            most = np.minimum(most, swing * (usual + band.power / patch.bins / 4) + track.noise)
+        if track.cause:  # clicks leave little in a long cell
+            long = hits[:, STOP] - hits[:, START] > BLOCK // 8
+            most = np.where(long, most * min(2 * track.on_frames / patch.frames, 1), most)
         gain = track.gate.gain if track.gate else self._air.floor.gain
         rise = max(
             float(
@@ -129,7 +140,18 @@ class Tracker:
             rise = 1
         return touching(hits, mask) & (hits[:, POWER] < ABOVE * rise * most)
 
-    def free_bins(self, block: Patch) -> np.ndarray:
+    def learn(self, block: Patch) -> None:
+        """Not while a signal is loud enough to drive the receiver, unless that never ends."""
+        floor = self._air.floor
+        power = sum(
+            each.power for each in self.tracks if each.patch.stop > block.start - BLOCK // 4
+        )
+        loud = power > LOUD * floor.gain * float(floor.noise.sum())
+        self._loud_blocks = self._loud_blocks + 1 if loud else 0
+        if not 0 < self._loud_blocks < MOST_LOUD_BLOCKS:
+            floor.learn(self._air.spectrogram, block, self._free_bins(block))
+
+    def _free_bins(self, block: Patch) -> np.ndarray:
         free = np.ones(block.bins, bool)
         for track in self.tracks:
             patch = track.patch

@@ -43,9 +43,13 @@ class BurstLabeller(Labeller):
             options.threads,
             options.deep,
             whole_bursts=bool(
-                names_devices or model.weights or options.keep_signals or options.measure
+                names_devices
+                or model.weights
+                or model.card.settings.get("kinds")
+                or options.keep_signals
+                or options.measure
             ),
-            patience=self._judges[-1].patience,
+            patience=lambda burst: max(judge.patience(burst) for judge in self._judges),
         )
 
     def push(self, samples: Samples) -> list[Finding]:
