@@ -22,17 +22,17 @@ from gnuradio.rfclass.training.discovery import discover
 from gnuradio.rfclass.training.technology import teach
 
 
-def longest(events, values):
-    """The value that covers most of a file's time on the air."""
-    airtime = Counter()
+def strongest(events, values):
+    """The value that has most of a file's energy: real recordings also hold weak neighbours."""
+    energy = Counter()
     for event, value in zip(events, values, strict=True):
-        airtime[value] += event.duration
-    return airtime.most_common(1)[0][0] if airtime else None
+        energy[value] += event.duration * 10 ** (event.snr_db / 10)
+    return energy.most_common(1)[0][0] if energy else None
 
 
 def label_of(recording, model):
     events = rfclass.classify(recording, model)
-    return longest(events, [event.label for event in events])
+    return strongest(events, [event.label for event in events])
 
 
 def rand_index(one, other):
@@ -90,7 +90,7 @@ def discovered(labelled):
     names = [name or f"loner {at}" for at, name in enumerate(found.names)]
     truth = {each.recording.name: each.label for each in labelled}
     by_file = [
-        longest(*zip(*pairs, strict=True)) if pairs else file
+        strongest(*zip(*pairs, strict=True)) if pairs else file
         for file in truth
         for pairs in [[p for p in zip(found.events, names, strict=True) if p[0].source == file]]
     ]
@@ -107,7 +107,7 @@ def modulation(folder, truth):
     wrong = []
     for row in rows:
         events = rfclass.classify(Path(folder, row["file"]))
-        if (got := longest(events, [each.modulation for each in events])) != row["modulation"]:
+        if (got := strongest(events, [each.modulation for each in events])) != row["modulation"]:
             wrong.append((row["file"], got))
     print(f"modulation: {len(rows) - len(wrong)} of {len(rows)}", *wrong, sep="\n    ")
 

@@ -24,23 +24,23 @@ RFCLASS_INLINED float angle(float x, float y) {
     return std::copysign(x < 0 ? float(M_PI) - a : a, y);
 }
 
-// Running sums of the amplitude, or of each sample times the conjugate of the one before.
+// Running sums of the amplitude, or of each sample times the conjugate of an earlier one.
 // Averaging before the angle is taken keeps the discriminator from clicking in noise.
 struct Sums {
     std::vector<double> re, im;
     int64_t count;
-    bool frequency;
+    int lag;
 
-    RFCLASS_INLINED void fill(const std::complex<float>* samples, int64_t size, bool of_frequency) {
-        frequency = of_frequency, count = size - frequency;
+    RFCLASS_INLINED void fill(const std::complex<float>* samples, int64_t size, int of_lag) {
+        lag = of_lag, count = size - lag;
         re.resize(std::max<size_t>(re.size(), size + 1)), im.resize(re.size());
         const float* x = reinterpret_cast<const float*>(samples);
         double real = 0, imag = 0;
         re[0] = im[0] = 0;
         for (int64_t k = 0; k < count; ++k, x += 2) {
-            if (frequency) {
-                re[k + 1] = real += x[2] * x[0] + x[3] * x[1];
-                im[k + 1] = imag += x[3] * x[0] - x[2] * x[1];
+            if (lag) {
+                re[k + 1] = real += x[2 * lag] * x[0] + x[2 * lag + 1] * x[1];
+                im[k + 1] = imag += x[2 * lag + 1] * x[0] - x[2 * lag] * x[1];
             } else {
                 re[k + 1] = real += std::sqrt(x[0] * x[0] + x[1] * x[1]);
             }
@@ -54,9 +54,9 @@ struct Sums {
         for (int k = 0; k < size; ++k) {
             const int64_t at = place(k);
             out[k] = float(re[at + smoothing] - re[at]) * (1.f / smoothing);
-            if (frequency) imag[k] = float(im[at + smoothing] - im[at]) * (1.f / smoothing);
+            if (lag) imag[k] = float(im[at + smoothing] - im[at]) * (1.f / smoothing);
         }
-        if (frequency) {
+        if (lag) {
             for (int k = 0; k < size; ++k) out[k] = angle(out[k], imag[k]);
         }
     }
@@ -97,7 +97,7 @@ RFCLASS_INLINED void find_edges(const Sums& sums, Keying& keying) {
     const int64_t count = (sums.count - keying.smoothing) / hop + 1;
     const float middle = (keying.low + keying.high) / 2;
     const float margin = kHysteresis * (keying.high - keying.low);
-    const double delay = (keying.smoothing - 1 + sums.frequency) / 2.;
+    const double delay = (keying.smoothing - 1 + sums.lag) / 2.;
     float values[kProbes], last = 0;
     double crossing = 0;
     bool high = false;
@@ -120,13 +120,13 @@ RFCLASS_INLINED void find_edges(const Sums& sums, Keying& keying) {
 }  // namespace
 
 RFCLASS_CLONED
-Keying slice(const std::complex<float>* samples, int64_t count, bool frequency) {
+Keying slice(const std::complex<float>* samples, int64_t count, int lag) {
     Keying best;
-    if (count < 4) return best;
+    if (count < 4 + lag) return best;
     thread_local Sums sums;
-    sums.fill(samples, count, frequency);
+    sums.fill(samples, count, lag);
     for (const int smoothing : kSmoothings) {
-        if (smoothing > 1 && smoothing * kLeastLooks > count) break;
+        if (smoothing > 1 && smoothing * kLeastLooks > sums.count) break;
         // Steps of the golden ratio spread the probes evenly, and fall in with no symbol clock.
         const uint64_t places = sums.count - smoothing + 1;
         const auto place = [=](int k) { return uint32_t(k * 0x9E3779B9u) * places >> 32; };

@@ -10,6 +10,7 @@ from ...dsp.kernels import native
 CLOCK_RUNS, LEAST_CLOCK_RUNS = 160, 6
 CLOCK_TRIALS = np.geomspace(0.7, 1.35, 67, dtype=np.float32)  # symbols, against the shortest runs
 LONGEST_SYMBOLS = 12  # a longer period says little of the clock
+GLITCH = 0.3  # symbols
 CLOCKED = 0.5  # the mean cosine of the periods' phases
 
 
@@ -24,11 +25,13 @@ class Keying:
 
     @classmethod
     def of_amplitude(cls, samples: Samples) -> "Keying":
-        return cls(*native.keying(samples, False))
+        return cls(*native.keying(samples, 0))
 
     @classmethod
-    def of_frequency(cls, samples: Samples) -> "Keying":
-        return cls(*native.keying(samples, True))
+    def of_frequency(cls, samples: Samples, lag: int = 1) -> "Keying":
+        """Noise that is still correlated after `lag` samples would draw the two tones together."""
+        low, high, *rest = native.keying(samples, lag)
+        return cls(low / lag, high / lag, *rest)
 
     @property
     def runs(self) -> np.ndarray:
@@ -59,6 +62,17 @@ def symbol_length(runs: np.ndarray) -> tuple[float | None, bool]:
     symbols = np.rint(periods / trials[best])
     symbols[np.abs(periods / trials[best] - symbols) > 0.3] = 0
     return float(periods @ symbols / (symbols @ symbols or np.inf)) or rough, True
+
+
+def without_glitches(runs: np.ndarray, symbol: float | None) -> np.ndarray:
+    """A click of noise joins the runs on each side of it."""
+    glitches = runs[1:-1] < GLITCH * (symbol or 0)
+    if not glitches.any():
+        return runs
+    dropped = np.zeros(len(runs), bool)  # the edge that ends each run
+    dropped[:-2] = glitches
+    dropped[1:-1] ^= glitches
+    return np.diff(runs.cumsum()[~dropped], prepend=0)
 
 
 def _shortest(runs: np.ndarray) -> float:

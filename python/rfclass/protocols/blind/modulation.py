@@ -8,17 +8,19 @@ import numpy as np
 from ...arrays import Samples
 from ...detect.burst import MARGIN_S, Box, Burst
 from ...dsp.baseband import Baseband
-from .keying import Keying, symbol_length
-from .unkeyed import is_chirped, is_tone, ofdm_rate, psk_rate
+from .keying import Keying, symbol_length, without_glitches
+from .unkeyed import envelope_rate, is_chirped, is_tone, ofdm_rate, psk_rate
 
 MOST_SECONDS, MOST_SAMPLES = 0.6, 1 << 16  # of one burst that are looked at
-LEAST_SAMPLES = 48
-KEYED_AMPLITUDE, KEYED_FREQUENCY, PLAIN = 1.6, 1.5, 2.2  # separations: see Keying
+LEAST_SAMPLES, LEAST_SYMBOL = 48, 1.5
+KEYED_AMPLITUDE, KEYED_FREQUENCY, CLEAR, PLAIN = 1.6, 1.5, 2.2, 3.2  # separations: see Keying
 OFF_LEVEL = 0.65  # of the amplitude of a pulse
 LEAST_PULSES, LEAST_SHIFTS = 3, 8
 LEAST_INDEX = 0.2  # of FSK; phase noise and a carrier's pull stay below it
 DIP_LEVEL, DIP_SHARE = 0.2, 0.45  # gaps so shallow and brief may be the phase reversals of PSK
 WEAK, WEAK_WIDTH = 30.0, 0.7  # the SNR in its passband; the share of its width that is then kept
+UNCLOCKED = 0.7  # how much less a slicing counts if no clock fits it
+WEAK_LAG = 0.9  # of the discriminator then, times that width
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Demodulated:
     runs: np.ndarray = field(default_factory=lambda: np.zeros(0))  # seconds: high, low, high...
     clocked: bool = False  # the runs are whole symbols
     shift: float | None = None  # hertz between the tones of FSK
+    separation: float = 0.0  # of the two levels
     heard: float = 0.0  # seconds of the burst that were looked at
 
 
@@ -60,24 +63,29 @@ def _demodulate(signal: Baseband, burst: Burst) -> Demodulated:
     if len(samples) < LEAST_SAMPLES or not (peak := np.abs(samples.real).max()):
         return Demodulated("other")
     samples, rate = samples * (1 / peak), signal.rate
-    found = _keyed(samples, rate)
-    if not (found and found.clocked) and burst.power < WEAK * burst.noise * burst.passband:
+    lag = max(round(rate / burst.passband), 1)
+    found = _keyed(samples, rate, lag)
+    if _clarity(found) < PLAIN and burst.power < WEAK * burst.noise * burst.passband:
         # The room that its skirts were given holds more noise than signal.
         samples = Baseband(samples, rate).channel(0, WEAK_WIDTH * box.width, rate).samples
-        narrow = _keyed(samples, rate)
-        found = narrow if narrow and (narrow.clocked or not found) else found
+        narrow = _keyed(samples, rate, max(int(WEAK_LAG * rate / box.width), lag))
+        found = max(found, narrow, key=_clarity)
     return found or _unkeyed(samples, rate)
 
 
-def _keyed(samples: Samples, rate: float) -> Demodulated | None:
+def _clarity(found: Demodulated | None) -> float:
+    return found.separation * (1 if found.clocked else UNCLOCKED) if found else -1
+
+
+def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     amplitude = Keying.of_amplitude(samples)
     if amplitude.separation < KEYED_AMPLITUDE or amplitude.low > OFF_LEVEL * amplitude.high:
-        return _fsk(samples, rate)
+        return _fsk(samples, rate, lag)
     bounds = np.concatenate(([0], amplitude.edges, [len(samples)]))[not amplitude.starts_high :]
     runs = (bounds[1:] - bounds[:-1])[: len(bounds) // 2 * 2 - 1]  # from a pulse to a pulse
     longest, edge = 2 * int(np.argmax(runs[::2])), amplitude.smoothing / 2
     pulse = samples[round(bounds[longest] + edge) : max(round(bounds[longest + 1] - edge), 0)]
-    if found := _fsk(pulse, rate):  # packets that follow each other closely, or a fade
+    if found := _fsk(pulse, rate, lag):  # packets that follow each other closely, or a fade
         return found
     if len(runs) < 2 * LEAST_PULSES - 1:
         return _unkeyed(pulse, rate)
@@ -85,22 +93,32 @@ def _keyed(samples: Samples, rate: float) -> Demodulated | None:
     if dips and (baud := psk_rate(samples)):
         return Demodulated("psk", baud * rate)
     symbol, clocked = symbol_length(runs)
-    return Demodulated("ook", symbol and rate / symbol, runs / rate, clocked)
+    runs = without_glitches(runs, symbol)
+    return Demodulated(
+        "ook", symbol and rate / symbol, runs / rate, clocked, None, amplitude.separation
+    )
 
 
-def _fsk(samples: Samples, rate: float) -> Demodulated | None:
+def _fsk(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     if len(samples) < LEAST_SAMPLES:
         return None
-    tones = Keying.of_frequency(samples)
+    tones = Keying.of_frequency(samples, lag)
     if tones.separation < KEYED_FREQUENCY or len(tones.edges) < LEAST_SHIFTS:
         return None
     symbol, clocked = symbol_length(runs := tones.runs)
     shift = (tones.high - tones.low) / (2 * np.pi)
-    if not symbol or shift * symbol < LEAST_INDEX:
+    if (
+        not symbol
+        or shift * symbol < LEAST_INDEX
+        or symbol < max(tones.smoothing / 2, LEAST_SYMBOL)
+    ):
         return None
-    if tones.separation < PLAIN and (not clocked or is_chirped(samples) or psk_rate(samples)):
+    if tones.separation < CLEAR and (not clocked or is_chirped(samples)):
         return None
-    return Demodulated("fsk", rate / symbol, runs / rate, clocked, shift * rate)
+    if tones.separation < PLAIN and psk_rate(samples):
+        return None
+    runs = without_glitches(runs, symbol)
+    return Demodulated("fsk", rate / symbol, runs / rate, clocked, shift * rate, tones.separation)
 
 
 def _unkeyed(samples: Samples, rate: float) -> Demodulated:
@@ -114,4 +132,5 @@ def _unkeyed(samples: Samples, rate: float) -> Demodulated:
         return Demodulated("psk", baud * rate)
     if baud := ofdm_rate(samples):
         return Demodulated("ofdm", baud * rate)
-    return Demodulated("other")
+    baud = envelope_rate(samples)
+    return Demodulated("other", baud and baud * rate)

@@ -13,7 +13,7 @@ LINE_NATS = 9.0  # a spectral line of noise passes for real once in e to this po
 FLOOR_BINS = 64
 TONE_SHARE = 0.6  # of the power
 NOISE_LIKE = 1.65  # kurtosis
-PSK_LIKE = 1.75
+PSK_LIKE, TWIN_LINE = 1.75, 0.3
 LONGEST_SYMBOL = 1.55  # of OFDM, with its prefix against without
 
 
@@ -46,12 +46,23 @@ def psk_rate(samples: Samples) -> float | None:
         return None
     size, squared = fast_size(2 * len(samples)), samples * samples
     own, *raised = (
-        power_of(fft(each, size)).max() / np.vdot(each, each).real
+        power_of(fft(each, size)) / np.vdot(each, each).real
         for each in (samples, squared, squared * squared)
     )
-    if max(raised) < max(1.5 * own, 2 * (LINE_NATS + np.log(size))):
+    lines = max(raised, key=np.max)
+    lines = np.roll(lines, -int(np.argmax(lines)))
+    if lines[0] < max(1.5 * own.max(), 2 * (LINE_NATS + np.log(size))):
+        return None
+    apart = size // 64 + 4
+    if lines[apart:-apart].max() > TWIN_LINE * lines[0]:  # those of MSK come in pairs
         return None
     return _line(power_of(samples))
+
+
+def envelope_rate(samples: Samples) -> float | None:
+    """The symbol clock of any linear modulation, such as QAM."""
+    samples = samples[:MOST_SAMPLES]
+    return _line(power_of(samples)) if kurtosis(samples) < PSK_LIKE else None
 
 
 def ofdm_rate(samples: Samples) -> float | None:
@@ -74,7 +85,7 @@ def ofdm_rate(samples: Samples) -> float | None:
 
 
 def _line(values: np.ndarray) -> float | None:
-    """The frequency of the first strong line in their spectrum."""
+    """The frequency of the strongest line in their spectrum, or of that line's fundamental."""
     size = fast_size(2 * len(values))
     spectrum = power_of(rfft(values - values.mean(), size))
     rows = spectrum[: len(spectrum) // FLOOR_BINS * FLOOR_BINS].reshape(-1, FLOOR_BINS)
@@ -86,5 +97,6 @@ def _line(values: np.ndarray) -> float | None:
     lines = np.flatnonzero(heights > LINE_NATS + np.log(size) / 2)
     if not len(lines):
         return None
-    first = lines[np.argmax(spectrum[lines] > 0.2 * spectrum[lines].max())]  # not its harmonic
-    return float(first + np.argmax(spectrum[first : first + 4])) / size
+    best = lines[np.argmax(spectrum[lines])]
+    harmonic = next((n for n in (3, 2) if (np.abs(lines - best / n) <= 1).any()), 1)
+    return float(best / harmonic / size)
