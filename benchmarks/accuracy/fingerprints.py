@@ -21,7 +21,7 @@ from gnuradio.rfclass.training.evaluation import evaluate
 from gnuradio.rfclass.training.fingerprint import enrolled, fit
 from gnuradio.rfclass.training.train import train
 
-from .window_models import down_20_db
+from .window_models import at_lower_gain
 
 SEED = 2027  # no design choice was made on it
 UNITS, STRANGERS = range(25), range(25, 30)
@@ -77,7 +77,7 @@ def simulated(standard: str, architecture: str) -> None:
 
 def real(folder: Path, architecture: str) -> None:
     model, later = trained(folder / "train", architecture), find_labelled(folder / "test")
-    quieter = [down_20_db(item) for item in later]
+    quieter = [at_lower_gain(item) for item in later]
     rows = {
         "test files": right(model, later, "recording"),
         "test files, 20 dB down": right(model, quieter, "recording"),

@@ -6,7 +6,7 @@ import pytest
 import torch
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.models.file import load_model, save_model
-from gnuradio.rfclass.models.fingerprint import galleries_of
+from gnuradio.rfclass.models.fingerprint_file import galleries_of
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.synthesis import write_fleet
@@ -55,13 +55,11 @@ def test_a_device_of_another_kind_can_join(fleet, model):
 
 def test_refusals_name_their_cure(fleet, model):
     silence = Labelled(Recording.from_array(np.zeros(9000), fleet.rate), "quiet")
-    narrow = Labelled(Recording.from_array(np.ones(9000), fleet.rate / 2), "narrow")
     cvnn = replace(model, card=replace(model.card, architecture="cvnn"))
     for arguments, cure in [
         ((model, [], ["nobody"]), "has no device"),
         ((model, [], model.card.labels), "keep one"),
         ((model, [silence]), "no transmission found"),
-        ((model, [narrow]), "lacks part of that band"),
         ((cvnn, [], ["unit_01"]), "--arch fingerprint"),
     ]:
         with pytest.raises(RfclassError, match=cure):

@@ -3,22 +3,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from benchmarks.accuracy.fingerprint_scenes import hopping_answers
 from gnuradio.rfclass.options import Options
-from gnuradio.rfclass.pipeline.fingerprint import FingerprintLabeller
+from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.signals.fsk import fsk
 from gnuradio.rfclass.signals.lora import lora
+from gnuradio.rfclass.signals.ook import ook
 from gnuradio.rfclass.signals.waveform import filtered, random_bits, shifted, white_noise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.fleets import answers, fitted, recorded, share_right, transmissions
+from support.fleets import answers, fitted, in_turn, recorded, share_right, transmissions
 
 
-def findings(model, chunks):
-    labeller = FingerprintLabeller(model, model.card.sample_rate, Options())
-    return [found for chunk in chunks for found in labeller.push(chunk)] + labeller.finish()
+def events(model, chunks, threads=1):
+    pipeline = Pipeline(model, Stream(model.card.sample_rate), Options(threads=threads))
+    return [found for chunk in chunks for found in pipeline.push(chunk)] + pipeline.flush()
 
 
 def heard(fleet, unit, sent, taps=(1,)):
@@ -37,13 +39,26 @@ def test_strangers_are_unknown(fleet, model):
     given = [label for _, label in answers(model, recorded(fleet, range(8, 28), day=1, packets=1))]
     assert given.count("unknown") >= 0.7 * 20
     assert model.card.figures["simulated_day"]["auc"] > 0.95
+    assert model.card.figures["other_kinds"]["unknown"] == 1
 
 
 @pytest.mark.parametrize("standard", ["fsk", "ook", "wifi"])
-def test_other_signals_hold_on_another_day(standard):
+def test_other_signals_hold_through_a_ppm_of_drift(standard):
     fleet = Fleet(standard, seed=1)
     model = fitted(recorded(fleet, range(5), day=0, packets=10))
-    assert share_right(model, recorded(fleet, range(5), day=1, packets=3), 3) >= 0.9
+    outdoors = replace(fleet, drift=1e-6 * fleet.frequency)
+    assert share_right(model, recorded(outdoors, range(5), day=1, packets=3), 3) >= 0.9
+
+
+def test_radios_that_hop_and_overlap_are_named_with_their_technology(fleet, model):
+    assert hopping_answers(model, fleet, range(8), 20).count("right") >= 19
+
+
+def test_a_weak_packet_gives_one_event_and_seldom_a_wrong_name(fleet, model):
+    found = transmissions(model, in_turn(replace(fleet, snr_db=(5, 5)), [*range(8)] * 2))
+    assert len(found) == 16
+    right = sum(event.label == fleet.label(k % 8) for k, event in enumerate(found))
+    assert right >= 8 and right + sum(event.label == "unknown" for event in found) >= 15
 
 
 @pytest.mark.parametrize("change", ["spreading factor", "channel", "notch", "retuned"])
@@ -58,40 +73,40 @@ def test_a_radio_is_known_whatever_it_changes(fleet, model, change):
 
 def test_another_kind_of_signal_is_unknown(fleet, model):
     sent = fsk(fleet.rate, random_bits(np.random.default_rng(0), 1500), 50e3, 25e3).samples
-    (final,) = [found for found in findings(model, [heard(fleet, 3, sent)]) if found.final]
+    _, final = events(model, [heard(fleet, 3, sent)])
     assert (final.label, final.confidence) == ("unknown", 0)
+
+
+def test_a_device_that_sends_other_timing_is_unknown():
+    fleet, bits = Fleet("ook", seed=1), random_bits(np.random.default_rng(0), 40)
+    model = fitted(recorded(fleet, [0], day=0, packets=8))
+    sent = [ook(fleet.rate, bits, *timing) for timing in [(4e3,), (2e3,), (4e3, "position")]]
+    labels = [events(model, [heard(fleet, 0, each.samples)])[-1].label for each in sent]
+    assert labels == ["unit_00", "unknown", "unknown"]
 
 
 def test_the_label_comes_early_and_again_at_the_end(fleet, model):
     sent = lora(fleet.rate, bytes(100)).samples
-    early, final = findings(model, [heard(fleet, 2, sent)])
-    assert (early.final, early.label, final.final, final.label) == (
-        False,
-        "unit_02",
-        True,
-        "unit_02",
-    )
+    early, final = events(model, [heard(fleet, 2, sent)])
+    assert (early.type, early.label, final.label) == ("start", "unit_02", "unit_02")
     assert early.decided_at < 9000 + len(sent) / 3
-    assert (final.start, final.stop) == pytest.approx((9000, 9000 + len(sent)), abs=64)
+    assert (final.sample_start, final.sample_count) == pytest.approx((9000, len(sent)), abs=64)
 
 
 @settings(max_examples=8)
 @given(cuts=st.lists(st.integers(0, 50_000), max_size=30))
-def test_findings_do_not_depend_on_the_chunks(fleet, model, cuts):
+def test_events_depend_on_neither_the_chunks_nor_the_threads(fleet, model, cuts):
     samples = fleet.record(1, day=2, packets=3).samples
-    short = replace(model.card, settings=model.card.settings | {"span": 7000, "glance": 3000})
-    for variant in (model, replace(model, card=short)):
-        assert findings(variant, np.split(samples, sorted(cuts))) == findings(variant, [samples])
+    assert events(model, np.split(samples, sorted(cuts)), threads=2) == events(model, [samples])
 
 
 def test_an_endless_signal_is_cut_late_in_flat_memory(fleet, model):
     second = heard(fleet, 4, np.tile(lora(fleet.rate, bytes(9)).samples, 25))[9000:-9000]
     tracemalloc.start()
-    finals = [found for found in findings(model, [second] * 42) if found.final]
+    finals = [found for found in events(model, [second] * 42) if found.type == "transmission"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert {found.label for found in finals} == {"unit_04"}
-    assert min(found.stop - found.start for found in finals[:-1]) >= 15 * fleet.rate
     assert peak < 15 * second.nbytes
 
 

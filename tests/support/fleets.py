@@ -1,5 +1,6 @@
 """Simulated fleets as labelled recordings, and what a model says of them."""
 
+import numpy as np
 from gnuradio.rfclass.pipeline.offline import classify_recording
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.training.config import TrainConfig
@@ -18,12 +19,19 @@ def recorded(fleet, units, day, packets):
     ]
 
 
+def in_turn(fleet, units, day=1):
+    """One stream with a packet from each of `units`, which may repeat."""
+    takes = [fleet.record(unit, day, 1, take).samples for take, unit in enumerate(units, 1)]
+    return Recording.from_array(np.concatenate(takes), fleet.rate, fleet.frequency)
+
+
 def fitted(labelled):
     return fit(labelled, TrainConfig("fingerprint"))[0]
 
 
-def transmissions(model, recording):
-    return [event for event in classify_recording(model, recording) if event.type == "transmission"]
+def transmissions(model, recording, options=None):
+    events = classify_recording(model, recording, options)
+    return [event for event in events if event.type == "transmission"]
 
 
 def answers(model, labelled):

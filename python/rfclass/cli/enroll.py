@@ -19,6 +19,12 @@ def enroll(
     remove: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="A device to remove; repeatable.")
     ] = None,
+    ppm: Annotated[
+        float | None,
+        typer.Option(
+            min=-1000, max=1000, help="If DIR is from another receiver, its frequency error."
+        ),
+    ] = None,
     rate: Rate = None,
     frequency: Frequency = None,
     format: Format = None,
@@ -29,7 +35,14 @@ def enroll(
     from ..training import fingerprint
 
     labels = fingerprint.enroll(
-        directory, model, output, remove=remove or (), rate=rate, frequency=frequency, format=format
+        directory,
+        model,
+        output,
+        remove=remove or (),
+        ppm=ppm,
+        rate=rate,
+        frequency=frequency,
+        format=format,
     ).card.labels
     if as_json:
         print(json.dumps({"model": str(output), "labels": labels}))

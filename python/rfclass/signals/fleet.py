@@ -83,12 +83,15 @@ class Fleet:
         rng = np.random.default_rng([self.seed, UNIT, unit])
         return Transmitter.random(rng, self.offset_spread, STANDARDS[self.standard].ramp)
 
-    def record(self, unit: int, day: int, packets: int = 50, take: int = 0) -> Scene:
-        """One unit's packets with pauses between. Another `take` gives others of the same day."""
-        standard, transmitter = STANDARDS[self.standard], self.transmitter(unit)
+    def weather(self, unit: int, day: int) -> tuple[float, float, np.ndarray]:
+        """A unit's drift in hertz on that day, its SNR in dB, and the taps of its channel."""
         today = np.random.default_rng([self.seed, DAY, unit, day])
         drift, snr_db = today.normal(0, self.drift), today.uniform(*self.snr_db)
-        taps = multipath_taps(today, self.rate, standard.echo_delay)
+        return drift, snr_db, multipath_taps(today, self.rate, STANDARDS[self.standard].echo_delay)
+
+    def record(self, unit: int, day: int, packets: int = 50, take: int = 0) -> Scene:
+        """One unit's packets with pauses between. Another `take` gives others of the same day."""
+        transmitter, (drift, snr_db, taps) = self.transmitter(unit), self.weather(unit, day)
         rng = np.random.default_rng([self.seed, PACKETS, unit, day, take])
         parts, boxes = [self._pause(rng)], []
         start = len(parts[0])

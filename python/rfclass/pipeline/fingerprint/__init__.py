@@ -1,5 +1,5 @@
-"""Name the sender of each transmission by the flaws of its hardware."""
+"""Measure the flaws of a transmitter's hardware, and follow the senders that a stream holds."""
 
-from .labeller import FingerprintLabeller
+from .measure import Fingerprint, fingerprint_of
 
-__all__ = ["FingerprintLabeller"]
+__all__ = ["Fingerprint", "fingerprint_of"]

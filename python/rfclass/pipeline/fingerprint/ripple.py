@@ -5,49 +5,50 @@ the ripple. Echoes ripple the envelope far more, so a blind equaliser goes first
 """
 
 import numpy as np
-import scipy.fft
 
 from ...arrays import Samples
-from ...dsp.arrays import power_of, smoothed
-from ...signals.waveform import phasor
-from .estimates import fast_length, peak_near_zero
+from ...dsp.arrays import smoothed
 
 REACH = 7  # equaliser taps on either side
 TAP_SPACING = 0.3  # of the time that the signal's width resolves
-ROUNDS = 4
+ROUNDS = 3
 RIDGE = 1e-4
 LEVEL_SPAN = 32  # in those times too; fading and droop are slower
-MIN_SAMPLES = 256
+LEAST_FITTED, MOST_FITTED = 256, 1 << 12  # samples
 
 
-def leak_and_image(signal: Samples, width: float, zero_hz: float) -> tuple[float, float, complex]:
-    """The carrier's frequency, the leak's size, and the image with its phase taken from the leak.
+def leak_and_image(
+    signal: Samples, width: float, zero_hz: Samples, opening: int
+) -> dict[str, float]:
+    """Of a signal whose carrier is at 0 Hz, and whose `width` is in cycles a sample.
 
-    `signal` is zero where there is no carrier. Frequencies are in cycles a sample, and `zero_hz`
-    is where the receiver's centre now lies.
+    `zero_hz` is the tone that the receiver's centre has become. The image's phase is given
+    against the leak's, and both against the mean phase of the first `opening` samples, which
+    holds from packet to packet if the modulator starts each from the same phase.
     """
     spacing = max(1, int(TAP_SPACING / width))
-    lags = spacing * np.arange(-REACH, REACH + 1)
-    times = np.flatnonzero(smoothed(signal != 0, 2 * lags[-1] + 1) > 1 - 1e-9)
-    if len(times) < MIN_SAMPLES:
-        return np.nan, np.nan, complex(np.nan, np.nan)
+    edge, count = REACH * spacing, len(signal) - 2 * REACH * spacing
+    if count < max(LEAST_FITTED, opening):
+        return {}
+    inner = slice(edge, edge + count)
+    taps = [signal[start : start + count] for start in range(0, 2 * edge + 1, spacing)]
     # Two more taps cancel the receiver's own DC offset and image.
-    centre, size = phasor(zero_hz * times), np.abs(signal[times]).mean()
-    receiver = [size * centre, signal[times].conj() * centre**2]
-    delayed = np.vstack([signal[times + lags[:, None]], *receiver])
+    centre, size = zero_hz[inner], np.abs(signal).mean()
+    delayed = np.vstack([*taps, size * centre, signal[inner].conj() * centre**2])
     unit, ripple, moves = _equalised(delayed, int(LEVEL_SPAN / width))
 
-    count = fast_length(4 * len(signal))
-    beats = np.zeros((2, count), np.complex64)
-    beats[:, times] = ripple * unit, ripple * unit**2
-    leaks, images = power_of(scipy.fft.fft(beats))
-    carrier = peak_near_zero(leaks + images[2 * np.arange(count) % count], width / 8)
-
     # The equaliser can mimic part of either flaw, so all are fitted together.
-    beat = phasor(carrier * times) * unit.conj()
+    beat = unit.conj()
     flaws = _least_squares(np.vstack([_parts(np.stack([beat, beat**2])), moves]), ripple)
     leak, image = flaws[:2] + 1j * flaws[2:4]
-    return carrier, float(abs(leak)), complex(image * np.exp(-2j * np.angle(leak)))
+    parts = {"image": image * np.exp(-2j * np.angle(leak))}
+    if opening:
+        turn = np.exp(-1j * np.angle(np.hanning(opening) @ unit[:opening]))
+        parts |= {"opening_leak": leak * turn, "opening_image": image * turn**2}
+    values = {"leak": float(abs(leak)), "image": float(abs(image))}
+    for name, value in parts.items():
+        values |= {f"{name}_i": float(value.real), f"{name}_q": float(value.imag)}
+    return values
 
 
 def _equalised(delayed: Samples, level_span: int) -> tuple[Samples, np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
-"""Calibrate confidence and set the `unknown` threshold, on held-out packets of a simulated day.
+"""Calibrate confidence and set the `unknown` threshold, on held-out packets of simulated days.
 
-Each half of the packets is judged, echoed and drifted, by a gallery made of the other half.
-Every packet also plays a stranger, with its own device taken out of the gallery.
+Each half of the packets is judged, drifted and either echoed or in more noise, by a gallery made
+of the other half. Every packet also plays a stranger, with its own device out of the gallery.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,22 +10,26 @@ from typing import Any
 
 import numpy as np
 
-from ...models.fingerprint import STRANGER_ODDS, Gallery, Measurement, probabilities
-from ...pipeline.fingerprint.families import FAMILIES
+from ...models.fingerprint import (
+    DAY_SCALES,
+    DAY_SHARES,
+    STRANGER_ODDS,
+    Gallery,
+    probabilities,
+    total_evidence,
+)
+from ...protocols.blind import Signature
 from ...signals.waveform import Rng
 from ..labelled import evenly
 from ..metrics import stranger_roc
-from .examples import Devices, Example
-from .spreads import fit_gallery
+from .spreads import Devices, fit_gallery
 
 SHARPNESSES = np.geomspace(0.4, 1.0, 10)
-# Few devices make few strangers, which is too little evidence for a strict threshold. The low
-# one takes refusing a known device to cost about twice as much as naming a stranger.
-DEVICE_COUNTS, MAX_THRESHOLDS = (5, 20), (1 / 3, 0.8)
-MAX_REFUSED = 0.1  # of the right answers
+# A name must be likelier than all other explanations together. Few devices make few strangers,
+# which is too little evidence for a stricter threshold.
+DEVICE_COUNTS, THRESHOLDS = (5, 20), (0.5, 0.8)
 TOLERANCE = 0.005  # of right answers, given up for a higher threshold
-MAX_TRIED_DEVICES = 100
-STRAY = -3.0  # evidence for its own label, as recorded; below it a packet is another sender's
+MOST_TRIED_DEVICES = 100
 
 
 @dataclass(frozen=True)
@@ -35,74 +39,92 @@ class Calibration:
     figures: dict[str, Any]
 
 
-def calibrate(families: dict[str, Devices], drift: float, rng: Rng) -> Calibration:
-    known, truth = _trials(families, drift, rng)
-    if not len(truth):
-        return Calibration(1.0, MAX_THRESHOLDS[0], {})
-    trials = np.arange(len(truth))
-    strangers = known.copy()
-    strangers[trials, truth] = -np.inf
+@dataclass(frozen=True)
+class Trials:
+    """Of one gallery."""
+
+    evidence: np.ndarray  # [trial, device, (of the carrier, of the flaws)]
+    truth: np.ndarray
+    echoed: np.ndarray  # or else noisier
+
+    def judged(self, sharpness: float) -> np.ndarray:
+        """The true device's chance and the best; then, with it left out, the best and the sum."""
+        evidence, trials = total_evidence(self.evidence, sharpness), np.arange(len(self.truth))
+        known = probabilities(evidence)
+        evidence[trials, self.truth] = -np.inf
+        strangers = probabilities(evidence)
+        return np.array(
+            [known[trials, self.truth], known.max(1), strangers.max(1), strangers.sum(1)]
+        )
+
+
+def calibrate(
+    fleets: Sequence[tuple[Signature, Devices]], frequency: float | None, rng: Rng
+) -> Calibration:
+    trials = [each for kind, devices in fleets for each in _trials(devices, kind, frequency, rng)]
+    if not any(each.echoed.any() for each in trials):
+        return Calibration(1.0, THRESHOLDS[0], {})
 
     def surprise(sharpness: float) -> float:
-        right = probabilities(known, sharpness)[trials, truth]
-        refused = 1 - probabilities(strangers, sharpness).sum(axis=1)
+        right, _, _, named = np.hstack([each.judged(sharpness) for each in trials])
         # The floor keeps a few wrongly labelled packets from ruling the fit.
-        return -np.mean(np.log(right + 1e-3) + STRANGER_ODDS * np.log(refused + 1e-3))
+        return -np.mean(np.log(right + 1e-3) + STRANGER_ODDS * np.log(1 - named + 1e-3))
 
     sharpness = float(min(SHARPNESSES, key=surprise))
-    confidence = probabilities(known, sharpness).max(axis=1)
-    stranger_confidence = probabilities(strangers, sharpness).max(axis=1)
-    right = known.argmax(axis=1) == truth
-    ceiling = float(np.interp(known.shape[1], DEVICE_COUNTS, MAX_THRESHOLDS))
-    threshold = _threshold(confidence * right, stranger_confidence, ceiling)
+    own, confidence, strangers, _ = np.hstack([t.judged(sharpness)[:, t.echoed] for t in trials])
+    largest = max(len(devices) for _, devices in fleets)
+    right = confidence * (own == confidence)
+    threshold = _threshold(right, strangers, float(np.interp(largest, DEVICE_COUNTS, THRESHOLDS)))
     figures = {
-        "trials": len(truth),
-        "drift_hz": round(drift, 1),
-        "accuracy": float(np.mean(right & (confidence >= threshold))),
+        "trials": len(right),
+        "accuracy": float(np.mean(right >= threshold)),
         "threshold": threshold,
-        "strangers_unknown": float(np.mean(stranger_confidence < threshold)),
-        **stranger_roc(confidence.tolist(), stranger_confidence.tolist()),
     }
+    if largest > 1:
+        figures["strangers_unknown"] = float(np.mean(strangers < threshold))
+        figures |= stranger_roc(confidence.tolist(), strangers.tolist())
     return Calibration(sharpness, threshold, figures)
 
 
 def _threshold(right: np.ndarray, strangers: np.ndarray, ceiling: float) -> float:
     """The one that gives the most right answers, `unknown` being right for a stranger."""
-    highest = np.quantile(right[right > 0], MAX_REFUSED) if right.any() else 0.0
-    levels = min(highest, ceiling) * np.linspace(0.5, 1, 26)[:, None]
+    levels = np.linspace(THRESHOLDS[0], ceiling, 16)[:, None]
     merit = np.mean(right >= levels, axis=1) + STRANGER_ODDS * np.mean(strangers < levels, axis=1)
-    return float(levels[merit >= merit.max() - TOLERANCE].max())
+    return round(float(levels[merit >= merit.max() - TOLERANCE].max()), 2)
 
 
-def _trials(families: dict[str, Devices], drift: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence for every device, [packet, device], and the number of the true one."""
-    numbers = {label: n for n, label in enumerate(k for own in families.values() for k in own)}
-    rows, truth = [], []
-    for name, devices in families.items():
-        family = FAMILIES[name]
-        # Varied packets first, so that each half gets its share of them.
-        ordered = {
-            label: sorted(own, key=lambda example: not example.echoed)
-            for label, own in devices.items()
-            if len(own) > 1
-        }
-        for half in (0, 1) if ordered else ():
-            gallery = fit_gallery({k: own[half::2] for k, own in ordered.items()}, family, drift)
-            columns = [numbers[label] for label in gallery.labels]
-            for label, own in evenly(list(ordered.items()), MAX_TRIED_DEVICES):
-                for echoed in _held_out(own[1 - half :: 2], gallery, label):
-                    shift = rng.normal(0, np.sqrt(2) * drift) * family.is_carrier()
-                    row = np.full(len(numbers), -np.inf)
-                    row[columns] = gallery.evidence(
-                        Measurement(echoed.values + shift, echoed.noise)
-                    )
-                    rows.append(row)
-                    truth.append(numbers[label])
-    return np.array(rows), np.array(truth)
+def _trials(
+    devices: Devices, kind: Signature, frequency: float | None, rng: Rng
+) -> Iterator[Trials]:
+    devices = {label: own for label, own in devices.items() if len(own) > 1}
+    # Two varied packets go to each half in turn, so that each has both levels of noise.
+    halves = {label: _halves(own) for label, own in devices.items()}
+    for half in (0, 1) if devices else ():
+        gallery = fit_gallery({label: own[half] for label, own in halves.items()}, kind, frequency)
+        rows = [
+            (_evidence(gallery, copy.row(gallery.features), copy.noise, rng), number, echoed)
+            for number, own in evenly([*enumerate(halves.values())], MOST_TRIED_DEVICES)
+            for example in own[1 - half]
+            for echoed, copies in ((True, example.echoed), (False, example.noisier))
+            for copy in copies
+        ]
+        if rows:
+            yield Trials(*map(np.array, zip(*rows, strict=True)))
 
 
-def _held_out(examples: Sequence[Example], gallery: Gallery, label: str) -> Iterator[Measurement]:
-    row = gallery.labels.index(label)
-    for example in examples:
-        if example.echoed and gallery.evidence(example.plain)[row] > STRAY:
-            yield from example.echoed
+def _halves(examples: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    varied = np.cumsum([bool(each.echoed) for each in examples])
+    second = (varied // 2 % 2).astype(bool) if varied[-1] > 2 else np.arange(len(examples)) % 2 == 1
+    return (
+        [each for each, late in zip(examples, second, strict=True) if not late],
+        [each for each, late in zip(examples, second, strict=True) if late],
+    )
+
+
+def _evidence(gallery: Gallery, values: np.ndarray, noise: float, rng: Rng) -> np.ndarray:
+    """Of the carrier and of the flaws, after a day's drift."""
+    day = gallery.day[0]
+    far = min(rng.choice(DAY_SCALES, p=DAY_SHARES) ** 2 * day, day + gallery.between[0] / 2)
+    values[0] += rng.normal(0, np.sqrt(day + far))
+    evidence = gallery.evidence(values, noise)
+    return np.column_stack((evidence[:, 0], evidence[:, 1:].sum(axis=1)))

@@ -1,111 +1,129 @@
 """Measure each device's packets, as they are and as another day might bring them."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ...arrays import Samples
+from ...detect.burst import Burst
 from ...dsp.arrays import power_of
-from ...errors import RfclassError
-from ...models.card import Card
-from ...models.fingerprint import Measurement
-from ...pipeline.fingerprint.families import FAMILIES
+from ...dsp.threads import one_blas_thread
+from ...models.fingerprint import CARRIER, USUAL_FREQUENCY, Measurement
+from ...pipeline.fingerprint import Fingerprint, fingerprint_of
 from ...pipeline.workers import in_processes
+from ...protocols.blind import Signature
 from ...recordings import Labelled
 from ...signals.channel import multipath_taps
 from ...signals.waveform import Rng, filtered, white_noise
 from ...snr import SNR_BANDWIDTH
+from ...text import printable
 from ..labelled import evenly
 from ..progress import tracked
-from .packets import Packet, family_of, read_packets
+from .packets import Packet, read_device
+from .spreads import Example
 
-MAX_VARIED, MAX_COPIES, COPIES_IN_ALL = 16, 4, 256
+log = logging.getLogger(__name__)
+
+MOST_VARIED, MOST_COPIES, COPIES_IN_ALL = 16, 4, 128
 ECHO_DB = (-9.0, -2.0)
-MIN_ECHO_SAMPLES, MAX_ECHO_SECONDS = 4, 10e-6
-CHANNEL_DRAWS, MAX_FADE = 8, 0.5
-EXTRA_NOISE, EXTRA_NOISE_SHARE = 2.0, (1e-3, 0.3)  # of the noise that is there; of all power
+LEAST_ECHO_SAMPLES, MOST_ECHO_SECONDS = 4, 10e-6
+CHANNEL_DRAWS, MOST_FADE = 8, 0.5
+BOX_ERROR = 0.1  # of its width
+NOISIER, NOISIER_SNR = 3.0, 1e3  # times the noise that is there; the highest SNR that this leaves
+FAINT_DB = (4.0, 12.0)  # the SNR in 125 kHz, or in its own band if that is wider
 
 
 @dataclass(frozen=True)
-class Example:
-    """Only some packets are also measured through other echoes, and in more noise."""
-
-    plain: Measurement
-    echoed: tuple[Measurement, ...] = ()
-    noisier: tuple[Measurement, ...] = ()
-
-
-Devices = dict[str, list[Example]]  # by label
-Change = Callable[[Packet, float, Rng], Samples]
+class Device:
+    examples: list[Example]
+    kinds: list[Signature]  # of each example
+    foreign: list[Fingerprint]  # the packets of other senders in its recordings
 
 
 def measure_devices(
-    devices: dict[str, list[Labelled]], card: Card, seed: int = 0, workers: int = 1
-) -> dict[str, Devices]:
-    """Each device's packets, under the family of signals that measures them."""
+    devices: dict[str, list[Labelled]],
+    centre: float | None,
+    *,
+    ppm: float = 0.0,
+    fleet: int = 0,
+    seed: int = 0,
+    workers: int = 1,
+) -> dict[str, Device]:
+    """Carriers count from `centre`, as a receiver with no error of `ppm` would have heard them."""
     rngs = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(len(devices)))
     jobs = list(zip(devices.values(), rngs, strict=True))
-    measured = in_processes(partial(_measure_device, card), jobs, workers)
-    families: dict[str, Devices] = {}
-    for label, (name, examples) in zip(
-        devices, tracked(measured, "Measuring packets", len(jobs)), strict=True
-    ):
-        families.setdefault(name, {})[label] = examples
-    return families
-
-
-def _measure_device(card: Card, job: tuple[Sequence[Labelled], Rng]) -> tuple[str, list[Example]]:
-    assert card.sample_rate
-    items, rng = job
-    packets = read_packets(items, card)
-    name = family_of(packets, card.sample_rate)
-    if not (examples := _measure_packets(packets, name, card, rng)):
-        raise RfclassError(
-            f"{items[0].recording.name}: the transmissions of {items[0].label!r} are too short "
-            "to measure; record at a higher rate, or use --arch cvnn"
-        )
-    return name, examples
-
-
-def _measure_packets(packets: Sequence[Packet], name: str, card: Card, rng: Rng) -> list[Example]:
-    family, rate = FAMILIES[name], card.sample_rate
-    assert rate
-
-    def measured(packet: Packet) -> Measurement | None:
-        found = family.measure(packet.samples, rate)
-        return found and family.referred(found, packet.retuned_by, card.settings["near"])
-
-    def copies(packet: Packet, change: Change) -> tuple[Measurement, ...]:
-        changed = (replace(packet, samples=change(packet, rate, rng)) for _ in range(count))
-        return tuple(filter(None, map(measured, changed)))
-
     # A small fleet gets more copies, or its spreads would hang on the luck of a few draws.
-    count = int(np.clip(COPIES_IN_ALL // (MAX_VARIED * len(card.labels)), 1, MAX_COPIES))
-    varied, examples = set(evenly(range(len(packets)), MAX_VARIED)), []
-    for number, packet in enumerate(packets):
-        if plain := measured(packet):
-            changes = (_echoed, _noisier) if number in varied else ()
-            examples.append(Example(plain, *(copies(packet, change) for change in changes)))
-    return examples
+    copies = int(np.clip(COPIES_IN_ALL // (MOST_VARIED * (fleet + len(jobs))), 1, MOST_COPIES))
+    measured = in_processes(partial(_measure_device, centre, ppm, copies), jobs, workers)
+    found = dict(zip(devices, tracked(measured, "Measuring packets", len(jobs)), strict=True))
+    for label, device in found.items():
+        if left_out := len(device.foreign):
+            total = left_out + len(device.examples)
+            log.info(
+                "%s: left out %d of %d bursts as not its own", printable(label), left_out, total
+            )
+    return found
 
 
-def _echoed(packet: Packet, rate: float, rng: Rng) -> Samples:
-    """Strong echoes, as late as the signal's design allows for."""
-    resolved = 1 / (packet.burst.upper_edge - packet.burst.lower_edge)
-    latest = max(MIN_ECHO_SAMPLES / rate, min(resolved, MAX_ECHO_SECONDS))
-    before = packet.samples / np.abs(packet.samples).max()
+@one_blas_thread()
+def _measure_device(
+    centre: float | None, ppm: float, copies: int, job: tuple[Sequence[Labelled], Rng]
+) -> Device:
+    items, rng = job
+    heard = read_device(items)
+
+    def referred(fingerprint: Fingerprint) -> Measurement:
+        found = fingerprint.seen_from(centre)
+        shift = 1e-6 * ppm * (fingerprint.frequency or centre or USUAL_FREQUENCY)
+        return replace(found, values=found.values | {CARRIER: found.values[CARRIER] + shift})
+
+    def changed(packet: Packet, change: Callable[[Burst, Rng], Burst]) -> tuple[Measurement, ...]:
+        like = packet.fingerprint
+        bursts = (change(packet.burst, rng) for _ in range(copies))
+        found = (fingerprint_of(burst, like.frequency, like.kind) for burst in bursts)
+        return tuple(referred(each) for each in found if each)
+
+    varied, examples = evenly(range(len(heard.own)), MOST_VARIED), []
+    for number, packet in enumerate(heard.own):
+        # Noise has one law for all packets, so half of them are enough for each level of it.
+        noisy = _noisier if number in varied[::2] else _faint
+        echoed, noisier = (
+            changed(packet, each) if number in varied else () for each in (_echoed, noisy)
+        )
+        examples.append(Example(referred(packet.fingerprint), echoed, noisier))
+    return Device(examples, [packet.fingerprint.kind for packet in heard.own], heard.foreign)
+
+
+def _echoed(burst: Burst, rng: Rng) -> Burst:
+    """Strong echoes, as late as the signal's design allows for, and a box drawn otherwise."""
+    box, air = burst.box, burst.air
+    latest = min(max(LEAST_ECHO_SAMPLES / air.rate, 1 / box.width), MOST_ECHO_SECONDS)
+    before = air.samples / np.abs(air.samples).max()
     for _ in range(CHANNEL_DRAWS):
-        after = filtered(before, multipath_taps(rng, rate, latest, rng.uniform(*ECHO_DB)))
+        taps = multipath_taps(rng, air.rate, min(latest, 4 / box.width), rng.uniform(*ECHO_DB))
+        after = filtered(before, taps)
         # A real fade comes before the receiver's noise; this one would leave mostly noise.
-        if np.vdot(power_of(before), power_of(after) - MAX_FADE * power_of(before)) > 0:
+        if np.vdot(power_of(before), power_of(after) - MOST_FADE * power_of(before)) > 0:
             break
-    return after
+    lower, upper = rng.uniform(-BOX_ERROR, BOX_ERROR, 2) * box.width + (box.lower, box.upper)
+    box = replace(box, lower=lower, upper=upper)
+    return replace(burst, box=box, air=replace(air, samples=after), _signal=None)
 
 
-def _noisier(packet: Packet, rate: float, rng: Rng) -> Samples:
-    snr = 10 ** (packet.burst.snr_db / 10) * SNR_BANDWIDTH / rate
-    share = np.clip(EXTRA_NOISE / (1 + snr), *EXTRA_NOISE_SHARE)
-    level = float(np.quantile(np.abs(packet.samples), 0.95))
-    return packet.samples + np.float32(level) * white_noise(rng, len(packet.samples), share)
+def _noisier(burst: Burst, rng: Rng) -> Burst:
+    return _at_snr(burst, NOISIER_SNR, rng)
+
+
+def _faint(burst: Burst, rng: Rng) -> Burst:
+    return _at_snr(burst, 10 ** (rng.uniform(*FAINT_DB) / 10), rng)
+
+
+def _at_snr(burst: Burst, snr: float, rng: Rng) -> Burst:
+    """At that SNR, or at a lower one if it is hardly above it."""
+    air = burst.air
+    noise = max(burst.power / snr / max(SNR_BANDWIDTH, burst.box.width), NOISIER * burst.noise)
+    level = np.float32(np.sqrt((noise - burst.noise) * air.rate))
+    samples = air.samples + level * white_noise(rng, len(air.samples))
+    return replace(burst, noise=noise, air=replace(air, samples=samples), _signal=None)

@@ -1,33 +1,38 @@
 """Fit a fingerprint model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...models.card import Card
 from ...models.file import Model
-from ...models.fingerprint import Gallery, tensors_of
-from ...pipeline.fingerprint.families import FAMILIES
+from ...models.fingerprint import Gallery
+from ...models.fingerprint_file import model_of
+from ...protocols import blind
 from ...recordings import Labelled, natural_key
-from ..conditioning import notes_on
 from ..config import TrainConfig
 from ..labelled import by_label
-from .calibration import Calibration, calibrate
-from .examples import measure_devices
-from .spreads import fit_gallery
-from .survey import surveyed_card
+from .calibration import calibrate
+from .examples import Device, measure_devices
+from .fleets import fleets_of, placed
+from .other_kinds import unknown_share
 
 if TYPE_CHECKING:
     import torch
 
-# A day's drift at a steady indoor site: 150 Hz at 868 MHz, and no less at lower frequencies.
-MIN_DRIFT_HZ, DRIFT_SHARE = 150.0, 150 / 868e6
-
 SIMULATED_DAY = (
-    "On a simulated other day (new echoes, {drift_hz:g} Hz of drift), {accuracy:.1%} of {trials} "
-    "held-out trials were right. With their device left out, {strangers_unknown:.1%} were unknown "
-    "at the threshold of {threshold:.2f}: AUC {auc:.3f}, equal error rate {equal_error_rate:.1%}."
+    "On simulated other days (new echoes, and a drift of {drift_hz:g} Hz on a usual one), "
+    "{accuracy:.1%} of {trials} held-out trials were right at the threshold of {threshold:.2f}."
+)
+SAME_KIND = (
+    "Strangers of the same kind (each device left out in turn): {strangers_unknown:.1%} were "
+    "unknown; AUC {auc:.3f}, equal error rate {equal_error_rate:.1%}."
+)
+OTHER_KINDS = (
+    "Strangers of other kinds (simulated, on the devices' own carriers): "
+    "{unknown:.1%} of {trials} were unknown."
 )
 UNCALIBRATED = "There were too few packets to calibrate confidence; record ten or more a device."
 
@@ -35,39 +40,52 @@ UNCALIBRATED = "There were too few packets to calibrate confidence; record ten o
 def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn.Module"]:
     from .network import Distances
 
-    card = surveyed_card(labelled)
-    families = measure_devices(by_label(labelled), card, config.seed, config.threads)
-    drift = drift_of(card)
-    calibration = calibrate(families, drift, np.random.default_rng(config.seed))
-    galleries = {name: fit_gallery(own, FAMILIES[name], drift) for name, own in families.items()}
-    card = replace(
-        card,
+    rng, recordings = np.random.default_rng(config.seed), [item.recording for item in labelled]
+    centre = next(filter(None, (recording.frequency for recording in recordings)), None)
+    devices = measure_devices(by_label(labelled), centre, seed=config.seed, workers=config.threads)
+    calibration = calibrate(fleets_of(devices), centre, rng)
+    galleries = placed({}, devices, centre)
+    card = Card(
+        kind="transmission",
+        architecture="fingerprint",
+        labels=tuple(devices),
+        sample_rate=min(recording.sample_rate for recording in recordings),
+        centre_frequency=centre,
         unknown_threshold=calibration.threshold,
-        settings=card.settings | {"sharpness": calibration.sharpness},
-        figures={"simulated_day": calibration.figures, "notes": _notes(card, calibration)},
+        settings={"sharpness": calibration.sharpness, "serials": serials_of(labelled)},
     )
-    model = model_of(card, galleries)
+    model = with_galleries(card, galleries)
+    drift = {"drift_hz": round(max(float(own.day[0]) ** 0.5 for own in galleries.values()))}
+    figures = {
+        "simulated_day": calibration.figures and calibration.figures | drift,
+        "other_kinds": unknown_share(model, rng),
+        "left_out": {label: len(own.foreign) for label, own in devices.items() if own.foreign},
+    }
+    figures["notes"] = _notes(figures, devices)
+    model = replace(model, card=replace(model.card, figures=figures))
     return model, Distances(model)
 
 
-def _notes(card: Card, calibration: Calibration) -> list[str]:
-    figures = calibration.figures
-    return [
-        *notes_on(card.conditioning),
-        SIMULATED_DAY.format(**figures) if figures else UNCALIBRATED,
-    ]
+def serials_of(labelled: Sequence[Labelled]) -> list[str]:
+    return sorted({serial for item in labelled if (serial := item.recording.serial)})
 
 
-def drift_of(card: Card) -> float:
-    return max(MIN_DRIFT_HZ, DRIFT_SHARE * (card.centre_frequency or 0))
+def with_galleries(card: Card, galleries: dict[str, Gallery]) -> Model:
+    labels = sorted((label for own in galleries.values() for label in own.labels), key=natural_key)
+    settings = card.settings | {"kinds_version": blind.VERSION}
+    return model_of(replace(card, labels=tuple(labels), settings=settings), galleries)
 
 
-def model_of(card: Card, galleries: dict[str, Gallery]) -> Model:
-    galleries = {name: gallery for name, gallery in galleries.items() if gallery.labels}
-    labels = [label for gallery in galleries.values() for label in gallery.labels]
-    settings = card.settings | {
-        "families": {name: list(gallery.labels) for name, gallery in galleries.items()},
-        "features": {name: list(FAMILIES[name].features) for name in galleries},
-    }
-    card = replace(card, labels=tuple(sorted(labels, key=natural_key)), settings=settings)
-    return Model(card, tensors_of(galleries))
+def _notes(figures: dict[str, Any], devices: dict[str, Device]) -> list[str]:
+    day = figures["simulated_day"]
+    notes = [SIMULATED_DAY.format(**day) if day else UNCALIBRATED]
+    if "auc" in day:
+        notes.append(SAME_KIND.format(**day))
+    notes.append(OTHER_KINDS.format(**figures["other_kinds"]))
+    if left_out := sum(figures["left_out"].values()):
+        total = left_out + sum(len(device.examples) for device in devices.values())
+        notes.append(
+            f"{left_out} of {total} bursts were left out of training as those of other senders. "
+            "Where the held-out recordings have such bursts, the accuracy counts them as mistakes."
+        )
+    return notes

@@ -3,13 +3,13 @@
 import torch
 
 from ...models.file import Model
-from ...models.fingerprint import galleries_of
+from ...models.fingerprint_file import galleries_of
 
 
 class Distances(torch.nn.Module):
     """From measured features [batch, feature] to each device's squared distance, in errors.
 
-    It lets plain torch rank the devices of the model's first family. We run `Gallery` instead.
+    It lets plain torch rank the devices of the model's first kind. We run `Gallery` instead.
     """
 
     centres: torch.Tensor

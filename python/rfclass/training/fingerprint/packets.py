@@ -1,72 +1,143 @@
-"""Read one device's packets, cut as the live labeller cuts them."""
+"""Read the bursts of one device's recordings, and tell its own from those of others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from ...arrays import Samples
-from ...detect.whole_band.carrier import Span
-from ...detect.whole_band.frontend import scan
-from ...errors import RfclassError, blaming
-from ...models.card import Card
-from ...pipeline.fingerprint.families import FAMILIES, GENERIC, retuning
-from ...pipeline.fingerprint.pieces import Cutter
-from ...pipeline.invalid import valid_chunks
-from ...pipeline.tuner import Tuner
+from ...detect.burst import MARGIN_S, Burst
+from ...dsp.baseband import Baseband
+from ...errors import RfclassError
+from ...grouping import LONER
+from ...pipeline.bursts import bursts_in
+from ...pipeline.fingerprint import Fingerprint, fingerprint_of
+from ...protocols.blind import SAME_KIND, likeness
 from ...recordings import Labelled, Recording
 from ..labelled import evenly
+from .senders import describe_sender, senders_of, surely_differ
 
-MAX_PIECES, MAX_RECORDINGS, MAX_SAMPLES = 64, 256, 1 << 25  # of one device
-SCRAP = 0.2  # of the typical piece's length; less is interference or a cut-off end
-FAMILY_PROBES, FAMILY_SHARE = 8, 0.5
+MOST_PACKETS, MOST_RECORDINGS, LEAST_OF_A_RECORDING = 128, 128, 8  # of one device
+KEPT_SAMPLES, KEPT_WIDTH, KEPT_LEAD_S = 1 << 18, 100e3, 0.04
+SUBSTANTIAL_SHARE, SUBSTANTIAL_PACKETS = 1 / 3, 4  # of a second sender, beside the first
+INTERLEAVED = 4  # changes from one sender to the other and back, which no drift explains
+BACKGROUND, BACKGROUND_SHARE = 100.0, 0.1  # times weaker than the device; its least share beside it
+ALONG = 0.7  # of the time, and of the bursts
+MEANINGLESS = ("other", "tone")  # as interference and the receiver's own faults mostly are
 
 
 @dataclass(frozen=True)
 class Packet:
-    samples: Samples
-    burst: Span
-    retuned_by: float  # its recording's centre frequency, less the model's
+    burst: Burst
+    fingerprint: Fingerprint
+    recording: Recording
+
+    def is_during(self, other: "Packet") -> bool:
+        one, two = self.burst.box, other.burst.box
+        shared = one.shared_time(two) / min(one.duration, two.duration)
+        return self.recording is other.recording and shared > ALONG
 
 
-def read_packets(items: Sequence[Labelled], card: Card, limit: int = MAX_PIECES) -> list[Packet]:
-    """Up to about `limit` packets, or pieces of long ones, shared among the recordings."""
-    recordings = [item.recording for item in evenly(items, min(4 * limit, MAX_RECORDINGS))]
-    packets: list[Packet] = []
-    for recording in recordings:
-        budget = MAX_SAMPLES // len(recordings)
-        for packet in islice(_packets(recording, card), max(4, limit // len(recordings))):
-            packets.append(packet)
-            if (budget := budget - len(packet.samples)) < 0:
-                break
+@dataclass(frozen=True)
+class Heard:
+    own: list[Packet]
+    foreign: list[Fingerprint]
+
+
+def read_device(items: Sequence[Labelled]) -> Heard:
+    """Refuses recordings in which two senders both have a large share."""
+    chosen, packets = evenly(items, MOST_RECORDINGS), list[Packet]()
+    for item in chosen:
+        packets += islice(_packets(item), max(LEAST_OF_A_RECORDING, MOST_PACKETS // len(chosen)))
+    name, label = items[0].recording.name, items[0].label
     if not packets:
         raise RfclassError(
-            f"{recordings[0].name}: no transmission found for {items[0].label!r}; "
+            f"{name}: no transmission found for {label!r}; "
             "record it again with the transmitter nearer, or remove that label"
         )
-    lengths = np.array([len(packet.samples) for packet in packets], float)
-    shortest = SCRAP * (lengths @ lengths) / lengths.sum()
-    return evenly([packet for packet in packets if len(packet.samples) >= shortest], limit)
+    prints = [packet.fingerprint for packet in packets]
+    main, *others = _senders(prints)
+    own = list(main)
+    for other in others:
+        ours, theirs = [prints[each] for each in main], [prints[each] for each in other]
+        order = np.isin(sorted(main + other), other)
+        substantial = len(other) >= max(SUBSTANTIAL_SHARE * len(main), SUBSTANTIAL_PACKETS)
+        alternate = substantial and np.count_nonzero(np.diff(order)) >= INTERLEAVED
+        if not surely_differ(ours, theirs, at_one_time=alternate):
+            own += other
+        elif substantial and not (
+            _is_background(prints, other, main) or _is_by_product(packets, other, main)
+        ):
+            raise RfclassError(
+                f"{name}: the recordings of {label!r} hold two senders: {describe_sender(ours)}; "
+                f"and {describe_sender(theirs)}. Part them with "
+                "`rfclass discover FILE... --by device -o DIR`, and keep the one that is yours"
+            )
+    foreign = [each for number, each in enumerate(prints) if number not in own]
+    return Heard([packets[each] for each in sorted(own)], foreign)
 
 
-def _packets(recording: Recording, card: Card) -> Iterator[Packet]:
-    for segment in recording.segments():
-        with blaming(recording.name):
-            tuner = Tuner(card, recording.sample_rate, segment.recording.frequency)
-        cutter = Cutter(tuner.rate, card.conditioning.max_pause_s, card.settings["span"])
-        chunks = tuner.run(valid_chunks(segment.recording))
-        for stretch in scan(chunks, tuner.rate, card.conditioning):
-            for piece in cutter.cut(stretch):
-                if len(piece.samples):
-                    yield Packet(piece.samples, piece.burst, retuning(card, tuner.centre))
+def _senders(prints: Sequence[Fingerprint]) -> list[list[int]]:
+    """The packets of each, the likeliest device first."""
+    groups = senders_of(prints)
+    senders = [np.flatnonzero(groups == each).tolist() for each in range(groups.max() + 1)]
+    senders += [[each] for each in np.flatnonzero(groups == LONER).tolist()]
+
+    def weight(sender: list[int]) -> tuple[float, float]:
+        share = SUBSTANTIAL_SHARE if prints[sender[0]].kind.modulation in MEANINGLESS else 1
+        return share * len(sender), prints[sender[0]].snr
+
+    senders.sort(key=weight, reverse=True)
+    # Far-off senders of other kinds may well be busier than the device.
+    least = max(SUBSTANTIAL_PACKETS, BACKGROUND_SHARE * len(senders[0]))
+    for sender in senders:
+        if len(sender) >= least and _is_background(prints, senders[0], sender):
+            return [sender, *(other for other in senders if other is not sender)]
+    return senders
 
 
-def family_of(packets: Sequence[Packet], sample_rate: float) -> str:
-    """The most particular family that can measure most of the packets."""
-    probes = evenly(packets, FAMILY_PROBES)
-    for name, family in FAMILIES.items():
-        fits = (bool(family.measure(probe.samples, sample_rate)) for probe in probes)
-        if name != GENERIC and sum(fits) >= FAMILY_SHARE * len(probes):
-            return name
-    return GENERIC
+def _is_background(prints: Sequence[Fingerprint], faint: list[int], loud: list[int]) -> bool:
+    low, high = (np.median([prints[each].snr for each in sender]) for sender in (faint, loud))
+    other_kind = likeness([prints[faint[0]].kind], [prints[loud[0]].kind]).item() < SAME_KIND
+    return bool(other_kind and BACKGROUND * low < high)
+
+
+def _is_by_product(packets: Sequence[Packet], other: list[int], main: list[int]) -> bool:
+    """Weaker bursts that carry no data, or that come only while the device's own are on."""
+    theirs, ours = ([packets[each] for each in sender] for sender in (other, main))
+    low, high = (np.median([each.burst.power for each in own]) for own in (theirs, ours))
+    along = np.mean([any(each.is_during(own) for own in ours) for each in theirs])
+    return bool(
+        low < high and (theirs[0].fingerprint.kind.modulation in MEANINGLESS or along > ALONG)
+    )
+
+
+def _packets(item: Labelled) -> Iterator[Packet]:
+    """An annotation speaks only for its own band."""
+    lower, upper = item.band or (-np.inf, np.inf)
+    for recording in _tunings(item.recording):
+        for burst in bursts_in(recording):
+            inside = burst.box.lower <= upper and burst.box.upper >= lower
+            if inside and (fingerprint := fingerprint_of(burst, recording.frequency)):
+                yield Packet(_kept(burst), fingerprint, recording)
+
+
+def _tunings(recording: Recording) -> Iterator[Recording]:
+    return (segment.recording for segment in recording.segments())
+
+
+def _kept(burst: Burst) -> Burst:
+    """With a copy of as much air as measuring it again takes."""
+    box, air = burst.box, burst.air
+    width = min(max(1.5 * burst.passband, KEPT_WIDTH), air.rate)
+    lead = min(max(box.duration / 8, MARGIN_S), box.duration, KEPT_LEAD_S)
+    stop = min(box.stop + lead, box.start + KEPT_SAMPLES / width)
+    if air.rate < 2.5 * width:
+        kept = air.between(box.start - lead, stop)
+        return replace(
+            burst,
+            air=Baseband(kept.samples - np.complex64(air.dc), air.rate, air.centre, kept.start),
+            _signal=None,
+        )
+    kept = air.channel(box.centre, width, start=box.start - lead, stop=stop, skirt=0.25)
+    return replace(burst, air=kept, _signal=None)

@@ -1,87 +1,65 @@
 """An 802.11a/g transmitter's flaws, measured against the symbols that it meant to send."""
 
 import numpy as np
-import scipy.fft
 
 from ...arrays import Samples
-from ...dsp.arrays import mixed, power_of
-from ...models.fingerprint import Measurement
+from ...detect.burst import Burst
+from ...dsp.arrays import power_of
+from ...dsp.fft import fft, ifft
+from ...models.fingerprint import CARRIER, Measurement
 from ...signals.ofdm import LONG_TRAINING, WIFI_CARRIERS, WIFI_PILOTS, signs
-from .estimates import isolated
+from ...signals.waveform import phasor
 
-FEATURES = (
-    *("offset", "image_i", "image_q", "leak_i", "leak_q", "image", "leak"),
-    *("compression", "am_to_pm"),
-)
-NOMINAL_RATE = 20e6  # a slower stream is taken for a frame that was slowed to fit it
-SIZE, PREFIX, SHORT_PERIOD, SHORT_FIELD = 64, 16, 16, 160
+WIDTH = 0.85  # of its rate
+SIZE, PREFIX = 64, 16
 EARLY = 4  # samples by which each FFT starts inside the prefix
-MIN_SYMBOLS, MAX_SYMBOLS, MAX_SAMPLES = 3, 64, 1 << 15
-MIN_PERIODICITY, MIN_SMOOTHNESS = 0.6, 0.6
+MIN_SYMBOLS, MAX_SYMBOLS = 3, 64
 QAM_SIDES = (2, 4, 8)
 DC = len(WIFI_CARRIERS) // 2
 PILOTS = np.isin(WIFI_CARRIERS, list(WIFI_PILOTS))
 LONG = signs(LONG_TRAINING)
 
 
-def measure(samples: Samples, sample_rate: float) -> Measurement | None:
-    samples, rate = samples[:MAX_SAMPLES], min(sample_rate, NOMINAL_RATE)
-    if len(samples) * rate / sample_rate < 2 * SHORT_FIELD + MIN_SYMBOLS * (SIZE + PREFIX):
-        return None
-    if sample_rate > rate:
-        samples = isolated(samples, 0.0, rate / sample_rate)[0]
-    samples = samples / (np.abs(samples).max() + np.float32(1e-30))
-    if (found := _synchronised(samples)) is None:
-        return None
-    starts, offset = found
+def measure(burst: Burst) -> Measurement | None:
+    assert burst.recognition
+    sync, air = burst.recognition.sync, burst.air
+    rate = sync.rate
+    starts = np.append(0, SIZE + (SIZE + PREFIX) * np.arange(MAX_SYMBOLS))
+    start = sync.long_start - EARLY / rate
+    stop = min(start + (starts[-1] + SIZE + 1) / rate, burst.box.stop + PREFIX / rate)
+    width = rate if air.rate == rate else WIDTH * rate
+    samples = air.channel(sync.carrier, width, rate, start=start, stop=stop, skirt=0.15).samples
+    starts = starts[starts + SIZE <= len(samples)]
     if len(starts) < 2 + MIN_SYMBOLS:
         return None
-    channel = _spectra(samples, starts[:2], offset).mean(axis=0) * LONG
-    smoothness = abs(np.vdot(channel[:-1], channel[1:])) / (power_of(channel).sum() + 1e-30)
-    if smoothness < MIN_SMOOTHNESS:
+    samples = samples / (np.abs(samples).max() + np.float32(1e-30))
+    energies = power_of(samples[starts[:, None] + np.arange(SIZE)]).sum(axis=1)
+    starts = starts[: np.argmin(np.append(energies > 0.5 * energies[0], False))]
+    if len(starts) < 2 + MIN_SYMBOLS:
         return None
-    offset += np.polyfit(starts, _common_turns(_spectra(samples, starts, offset), channel), 1)[0]
-    heard, sent = _decided(_spectra(samples, starts, offset), channel)
-    image, leak, cubic, noise = _flaws(heard, sent)
-    values = [offset * rate, image.real, image.imag, leak.real, leak.imag, abs(image), abs(leak)]
-    return Measurement(np.array([*values, -cubic.real, cubic.imag]), noise)
-
-
-def _synchronised(samples: Samples) -> tuple[np.ndarray, float] | None:
-    """Where each symbol's FFT starts, the two long ones first; the offset in cycles a sample."""
-    window = SHORT_FIELD - 3 * SHORT_PERIOD
-    products = np.cumsum(samples[SHORT_PERIOD:] * samples[:-SHORT_PERIOD].conj(), dtype=complex)
-    energies = np.cumsum(power_of(samples), dtype=float)
-    likeness, energy = (total[window:] - total[:-window] for total in (products, energies))
-    larger = np.maximum(energy[SHORT_PERIOD:], energy[:-SHORT_PERIOD])
-    periodicity = np.abs(likeness) / (larger + 1e-9)
-    if periodicity.max() < MIN_PERIODICITY:
-        return None
-    short = int(np.argmax(periodicity > 0.95 * periodicity.max()))
-    offset = np.angle(likeness[short]) / (2 * np.pi * SHORT_PERIOD)
-    opening = mixed(samples[short : short + 2 * SHORT_FIELD + SIZE], -offset)
-    if len(opening) < 2 * SHORT_FIELD:
-        return None
-    matches = np.abs(np.correlate(opening, _in_time(LONG, SIZE)))
-    long = int(np.argmax(np.minimum(matches[:-SIZE], matches[SIZE:])))
-    first, second = opening[long : long + 2 * SIZE].reshape(2, SIZE)
-    offset += np.angle(np.vdot(first, second)) / (2 * np.pi * SIZE)
-    starts = short + long - EARLY + np.append(0, SIZE + (SIZE + PREFIX) * np.arange(MAX_SYMBOLS))
-    starts = starts[(starts >= 0) & (starts + SIZE < len(samples))]
-    sent = energies[starts + SIZE] - energies[starts] > 0.5 * power_of(first).sum()
-    return starts[: np.argmin(np.append(sent, False))], float(offset)
+    spectra = _spectra(samples, starts, 0.0)
+    channel = spectra[:2].mean(axis=0) * LONG
+    offset = np.polyfit(starts, _common_turns(spectra, channel), 1)[0]
+    image, leak, cubic, noise = _flaws(*_decided(_spectra(samples, starts, offset), channel))
+    values = {
+        CARRIER: sync.carrier + offset * rate,
+        "compression": -cubic.real,
+        "am_to_pm": cubic.imag,
+    }
+    for name, flaw in (("image", image), ("leak", leak)):
+        values |= {name: abs(flaw), f"{name}_i": flaw.real, f"{name}_q": flaw.imag}
+    return Measurement(values, noise)
 
 
 def _in_time(points: np.ndarray, size: int) -> np.ndarray:
     spectra = np.zeros((*points.shape[:-1], size), complex)
     spectra[..., WIFI_CARRIERS] = points
-    return scipy.fft.ifft(spectra, norm="forward") / np.sqrt(len(WIFI_CARRIERS) - 1)
+    return ifft(spectra) * size / np.sqrt(len(WIFI_CARRIERS) - 1)
 
 
 def _spectra(samples: Samples, starts: np.ndarray, offset: float) -> np.ndarray:
     times = starts[:, None] + np.arange(SIZE)
-    centred = samples[times] * np.exp(-2j * np.pi * offset * (times - starts[0]))
-    return scipy.fft.fft(centred)[:, WIFI_CARRIERS]
+    return fft(samples[times] * phasor(-offset * times))[:, WIFI_CARRIERS]
 
 
 def _common_turns(spectra: np.ndarray, channel: np.ndarray) -> np.ndarray:
@@ -122,7 +100,7 @@ def _flaws(heard: np.ndarray, sent: np.ndarray) -> tuple[complex, complex, compl
     energy = power_of(sent).sum(axis=0) + 1e-30
     channel = (heard * sent.conj()).sum(axis=0) / energy
     waveform = _in_time(sent, 2 * SIZE)
-    cubed = scipy.fft.fft(waveform * power_of(waveform), norm="forward")[:, WIFI_CARRIERS]
+    cubed = fft(waveform * power_of(waveform))[:, WIFI_CARRIERS] / (2 * SIZE)
     terms = np.stack([channel * sent[:, ::-1].conj(), channel * cubed * np.sqrt(2 * DC), heard])
     terms -= sent * (terms * sent.conj()).sum(axis=1, keepdims=True) / energy
     *shapes, residue = np.delete(terms, DC, axis=2).reshape(3, -1)

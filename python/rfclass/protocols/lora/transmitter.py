@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import scipy.fft
 
 from ...arrays import Samples
+from ...detect.burst import Burst
 from ...dsp.arrays import in_rows, padded, power_of
-from ...models.fingerprint import Measurement
+from ...dsp.fft import fft, ifft
+from ...dsp.peaks import peak_of
+from ...models.fingerprint import CARRIER, Measurement
 from ...signals.lora import DELIMITER_CHIRPS
 from ...signals.waveform import phasor
-from .estimates import rise_time
-from .lora_sync import CHIRPS_BEFORE, REPEATS, Lock, lock, up_chirp
+from .aligned import REPEATS, Aligned, aligned, up_chirp
 
-FEATURES = ("offset", "image_i", "image_q", "leak_i", "leak_q", "image", "leak", "ramp", "jitter")
 BLOCK = 32  # samples over which channel and oscillator count as one straight line
 GUARD = 8  # samples left out beside a jump in frequency, where echoes overlap
 CHANNEL_ORDER = 14
-MIN_LIKENESS = 0.3
-RAMP_CHIPS = 128
+MIN_LIKENESS = 0.45
+RAMP_CHIPS, RAMP_TRIALS = 128, 48
 RECEIVER_RIDGE = 0.02
 SLIPS = np.linspace(-0.26, 0.26, 417)  # turns a chirp
 
@@ -40,56 +40,52 @@ class Chirps:
     sweeps: np.ndarray  # up-chirps less down-chirps since the delimiter began
 
 
-def measure(samples: Samples, sample_rate: float) -> Measurement | None:
-    locked = lock(samples, sample_rate)
-    if locked is None:
+def measure(burst: Burst) -> Measurement | None:
+    if (packet := aligned(burst)) is None:
         return None
-    rows = in_rows(locked.samples, 2 * locked.chips)
-    typical = rows[CHIRPS_BEFORE + 1 : CHIRPS_BEFORE + REPEATS].mean(axis=0)
-    first = _first_chirp(rows, typical)
-    chirps = _demodulated(locked, typical, first + 1)
+    mode = packet.mode
+    rows = in_rows(packet.samples, 2 * mode.chips)
+    typical = rows[1:REPEATS].mean(axis=0)
+    chirps = _demodulated(packet, typical)
     if len(chirps.values) < REPEATS:
         return None
     channel, gains = _channel(chirps)
-    starts = _starting_phases(chirps, gains, locked.chips)
+    starts = _starting_phases(chirps, gains, mode.chips)
     image, leak, noise = _image_and_leak(chirps, channel, starts)
     bins, jitter = _oscillator(gains * starts.conj(), chirps.clock, noise * len(gains))
-    if locked.inverted:
+    if mode.inverted:
         image, leak, bins = image.conjugate(), leak.conjugate(), -bins
-    offset = locked.offset + bins * locked.bandwidth / locked.chips
-    if abs(offset) * len(gains) * locked.chips / locked.bandwidth < 1:
+    carrier = packet.carrier + bins / mode.period
+    if abs(carrier) * len(gains) * mode.period < 1:
         leak = complex(np.nan, np.nan)  # it went with the receiver's DC offset
-    values = [offset, image.real, image.imag, leak.real, leak.imag, abs(image), abs(leak)]
-    jitter_per_second = jitter * locked.bandwidth / locked.chips
-    values += [_ramp(locked, rows[first], first, typical, channel), np.log(jitter_per_second)]
-    return Measurement(np.array(values), noise)
+    values = {CARRIER: carrier, "jitter": np.log(jitter / mode.period)}
+    for name, flaw in (("image", image), ("leak", leak)):
+        values |= {name: abs(flaw), f"{name}_i": flaw.real, f"{name}_q": flaw.imag}
+    if packet.opens:
+        values["ramp"] = _ramp(rows[0], typical, channel, mode.bandwidth)
+    return Measurement(values, noise)
 
 
-def _first_chirp(rows: Samples, typical: Samples) -> int:
-    likeness = np.abs(rows[: CHIRPS_BEFORE + 2] @ typical.conj()) / power_of(typical).sum()
-    return int(np.flatnonzero(np.append(True, likeness < MIN_LIKENESS / 2))[-1])
-
-
-def _demodulated(locked: Lock, typical: Samples, first: int) -> Chirps:
-    length, delimiter = len(typical), locked.delimiter
-    available = len(locked.samples) / length
-    clock = sweeps = np.arange(first, delimiter or int(available)) - float(delimiter or 0)
+def _demodulated(packet: Aligned, typical: Samples) -> Chirps:
+    length, delimiter, mode = len(typical), packet.delimiter, packet.mode
+    available = len(packet.samples) / length
+    clock = sweeps = np.arange(1, delimiter or int(available)) - float(delimiter or 0)
     if delimiter:
         data = np.arange(int(available - delimiter - DELIMITER_CHIRPS))
         clock = np.append(clock, data + DELIMITER_CHIRPS)
         sweeps = np.append(sweeps, data - DELIMITER_CHIRPS)
     starts = ((clock + (delimiter or 0)) * length).astype(int)[:, None]
-    rows = locked.samples[starts + np.arange(length)]
+    rows = packet.samples[starts + np.arange(length)]
     # The preamble has been through the channel, so it is the matched filter for every chirp.
-    matches = np.abs(scipy.fft.ifft(scipy.fft.fft(rows).conj() * scipy.fft.fft(typical))[:, ::2])
-    present = matches.max(axis=1) > 2 * MIN_LIKENESS * power_of(typical).sum()
+    matches = np.abs(ifft(fft(rows).conj() * fft(typical))[:, ::2])
+    present = matches.max(axis=1) > MIN_LIKENESS * power_of(typical).sum()
     present[: REPEATS - 1] = True
     count = int(np.argmin(np.append(present, False)))
     shifts = 2 * matches[:count].argmax(axis=1)
     positions = starts[:count] + (np.arange(length) - shifts[:, None]) % length
-    heard, inverse = locked.samples[positions], up_chirp(locked.chips).conj()
+    heard, inverse = packet.samples[positions], up_chirp(mode.chips).conj()
     zero_hz = phasor(
-        (1 if locked.inverted else -1) * locked.offset / (2 * locked.bandwidth) * positions
+        (1 if mode.inverted else -1) * packet.carrier / (2 * mode.bandwidth) * positions
     )
     dc, image = zero_hz * inverse, heard.conj() * zero_hz**2 * inverse
     return Chirps(heard * inverse, dc, image, shifts, clock[:count], sweeps[:count])
@@ -194,13 +190,14 @@ def _oscillator(phases: Samples, clock: np.ndarray, noise: float) -> tuple[float
     return float(np.median(steps)) / (2 * np.pi), jitter - noise if jitter > 4 * noise else np.nan
 
 
-def _ramp(locked: Lock, opening: Samples, first: int, typical: Samples, channel: Samples) -> float:
-    """The logarithm of the time taken to turn on, if the input holds that moment."""
-    if first * len(opening) < locked.first_sample - 2:
-        return np.nan
+def _ramp(opening: Samples, typical: Samples, channel: Samples, bandwidth: float) -> float:
+    """The logarithm of the time constant that best takes the first chirp up to the others."""
     lateness = -np.angle(np.vdot(channel[:-1], channel[1:])) * len(channel) / np.pi
-    count = 2 * RAMP_CHIPS
-    time = np.arange(count) - lateness
-    samples = rise_time(np.abs(opening[:count]), np.abs(typical[:count]), time)
-    # Echoes blur it by about the same time whatever its size; the added chips even that out.
-    return float(np.log(samples / (2 * locked.bandwidth) + 16e-6))
+    count = min(2 * RAMP_CHIPS, len(opening))
+    time = np.maximum(np.arange(count) - lateness, 0).astype(np.float32)
+    constants = np.geomspace(0.1, count, RAMP_TRIALS, dtype=np.float32)
+    curves = (1 - np.exp(np.maximum(-time / constants[:, None], -30))) * np.abs(typical[:count])
+    errors = np.square(curves - np.abs(opening[:count])).sum(axis=1)
+    samples = np.interp(peak_of(-errors), np.arange(RAMP_TRIALS), constants)
+    # Echoes blur it by about the same time whatever its size; the added time evens that out.
+    return float(np.log(samples / (2 * bandwidth) + 16e-6))

@@ -1,0 +1,79 @@
+"""What a fingerprint model says of streams whose truth is known; the tests share these."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from gnuradio.rfclass.models.file import Model
+from gnuradio.rfclass.options import Options
+from gnuradio.rfclass.pipeline.events import Event
+from gnuradio.rfclass.pipeline.offline import classify_recording
+from gnuradio.rfclass.recordings import Labelled, Recording
+from gnuradio.rfclass.signals import Box, Fleet, hopping
+from gnuradio.rfclass.signals.waveform import shifted
+
+
+def heard_in(model: Model, recording: Recording, options: Options | None = None) -> list[Event]:
+    return [e for e in classify_recording(model, recording, options) if e.type == "transmission"]
+
+
+def outcome(true: str, given: str) -> str:
+    return "right" if given == true else "unknown" if given == "unknown" else "wrong"
+
+
+def events_of(box: Box, events: Sequence[Event], centre: float) -> list[Event]:
+    return [
+        event
+        for event in events
+        if box.lower_edge
+        < (event.freq_lower_edge + event.freq_upper_edge) / 2 - centre
+        < box.upper_edge
+        and box.start < event.sample_start + event.sample_count / 2 < box.stop
+    ]
+
+
+def hopping_answers(model: Model, fleet: Fleet, units: Sequence[int], packets: int) -> list[str]:
+    """For each LoRa packet. It is right with one event that has its device and its technology."""
+    scene = hopping.hopping_scene(fleet, units, packets)
+    events = heard_in(model, Recording.from_array(scene.samples, hopping.RATE, hopping.FREQUENCY))
+    answers = []
+    for box in scene.boxes:
+        found = events_of(box, events, hopping.FREQUENCY)
+        if any(event.device not in (box.label, "unknown") for event in found):
+            answers.append("wrong")
+        elif box.label != "ieee802154g":
+            said = [(event.device, event.technology) for event in found]
+            answers.append("right" if said == [(box.label, box.description)] else "unknown")
+    return answers
+
+
+def main_name(events: Sequence[Event]) -> str:
+    """The name with the most airtime; `unknown` only if there is none, as files hold neighbours."""
+    airtime = Counter[str]()
+    for event in events:
+        airtime[event.label] += event.sample_count * (event.label != "unknown")
+    return airtime.most_common(1)[0][0] if airtime else "unknown"
+
+
+def samples_of(recording: Recording) -> np.ndarray:
+    return recording.read(0, recording.sample_count or 0)
+
+
+def shifted_stream(
+    model: Model, items: Sequence[Labelled], ppm: float, options: Options | None = None
+) -> tuple[list[tuple[str, Event]], float | None]:
+    """Of the recordings as one stream, moved up by `ppm`: true labels and events; the offset."""
+    first = items[0].recording
+    rate, frequency = first.sample_rate, first.frequency or 0.0
+    parts = [samples_of(item.recording) for item in items]
+    samples = shifted(np.concatenate(parts), rate, 1e-6 * ppm * frequency)
+    events = list(
+        classify_recording(model, Recording.from_array(samples, rate, frequency), options)
+    )
+    ends = np.cumsum([len(part) for part in parts])
+    heard = [
+        (items[ends.searchsorted(event.sample_start + event.sample_count // 2)].label, event)
+        for event in events
+        if event.type == "transmission"
+    ]
+    return heard, events[-1].ppm
