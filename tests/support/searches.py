@@ -5,10 +5,10 @@ from gnuradio.rfclass.dsp.baseband import Baseband
 BLOCK_S = 0.032768
 
 
-def sightings_in(search, samples, rate, heard=lambda now: ()):
+def sightings_in(search, samples, rate, heard=lambda now: (), dc=0j):
     """`heard` gives the bursts that energy has shown by a time. Each sighting gains `found_at`."""
     block, history = round(BLOCK_S * rate), round((3 if rate <= 2.5e6 else 0.45) * rate)
-    found, dc = [], complex(samples.mean())
+    found = []
     for stop in range(block, len(samples) + block, block):
         final, stop = stop >= len(samples), min(stop, len(samples))
         first = max(stop - history, 0)

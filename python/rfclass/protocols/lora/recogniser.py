@@ -9,14 +9,16 @@ from .chirps import BANDWIDTHS, FACTORS, Mode
 from .fit import Fit, identify, surroundings
 from .preamble import GATEWAY_FACTORS, PreambleScan, without_pulses
 from .search import DEEP_BANDWIDTH, LoraSearch
-from .slope import likely_mode
+from .slope import SLOPES, likely_mode, without_carriers
 from .symbols import LEAST_SYMBOLS
 
 SYMBOLS = 12  # that are fitted
 SHORTEST_S = LEAST_SYMBOLS * Mode(FACTORS[0], BANDWIDTHS[-1]).period
 WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
+NARROWEST_BOX = 0.65 * BANDWIDTHS[0]  # of more than a piece of one chirp
 CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without dechirping
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
+FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 PREAMBLE_REACH = 16  # symbols from a faint burst's start
 MAX_CANDIDATES = 3
@@ -30,6 +32,8 @@ class Lora(Recogniser):
         box = burst.box
         if box.duration < SHORTEST_S or box.width > WIDEST_BOX * BANDWIDTHS[-1]:
             return None
+        if box.width < NARROWEST_BOX and box.duration * SLOPES[0] > 2 * box.width:
+            return None  # the slowest chirp would have left it
         clear = burst.power > CLEAR_SNR * burst.noise * box.width
         fit = _by_slope(burst, CLEAR_SAMPLES if clear else FAINT_SAMPLES)
         if not fit and not clear:
@@ -55,16 +59,29 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
     box = burst.box
     start, stop = _newest(burst, samples / (1.5 * box.width))
     signal = burst.air.channel(box.centre, box.width, start=start, stop=stop)
-    if not (mode := likely_mode(signal, box.width)):
-        return None
-    start, stop = _newest(burst, SYMBOLS * mode.period)
-    if stop - start < LEAST_SYMBOLS * mode.period:
+    mode = likely_mode(signal, box.width)
+    if not mode and (calmer := without_carriers(signal, burst.power + burst.noise * signal.rate)):
+        mode = likely_mode(calmer, box.width)
+    if not mode:
         return None
     source = partial(surroundings, burst.air)
-    opposite = Mode(mode.factor, mode.bandwidth, not mode.inverted)  # if that was the delimiter
-    return _own(burst, identify(source, mode, box.centre, start, stop)) or _own(
-        burst, identify(source, opposite, box.centre, start, stop)
-    )
+    for start, stop in _spans(burst, mode.period):
+        fit = identify(source, mode, box.centre, start, stop)
+        if not fit and box.duration > LEAST_SHOWN * mode.period:  # that may have been the delimiter
+            opposite = Mode(mode.factor, mode.bandwidth, not mode.inverted)
+            fit = identify(source, opposite, box.centre, start, stop)
+        if _own(burst, fit):
+            return fit
+    return None
+
+
+def _spans(burst: Burst, period: float) -> list[tuple[float, float]]:
+    """Where to demodulate. Energy can show a slow chirp in pieces, each less than a symbol."""
+    box, air, least = burst.box, burst.air, (LEAST_SYMBOLS + 0.3) * period
+    if box.duration >= LEAST_SYMBOLS * period:
+        return [_newest(burst, SYMBOLS * period)]
+    spans = [(box.start, min(box.start + 2 * least, air.stop)), (box.stop - least, box.stop)]
+    return [(a, b) for a, b in spans if b - max(a, air.start) >= LEAST_SYMBOLS * period]
 
 
 def _by_preamble(burst: Burst) -> Fit | None:
@@ -72,7 +89,7 @@ def _by_preamble(burst: Burst) -> Fit | None:
     for bandwidth in BANDWIDTHS:
         modes = [Mode(factor, bandwidth) for factor in GATEWAY_FACTORS]
         modes = [mode for mode in modes if LEAST_SHOWN * mode.period <= box.duration]
-        if not modes or not box.width / WIDEST_BOX <= bandwidth <= air.rate:
+        if not modes or bandwidth > air.rate or not FAINT_BOX[0] < box.width / bandwidth < FAINT_BOX[1]:
             continue
         reach = PREAMBLE_REACH * modes[-1].period
         band = surroundings(air, box.centre, bandwidth, box.start - reach, box.start + reach)

@@ -2,16 +2,17 @@
 
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser, Search
-from .frame import SIGNATURE_BITS, find_frame, line_of
-from .preamble import STRIDE, PreambleScan
+from .frame import MOST_BITS, SIGNATURE_BITS, find_frame, line_of
+from .preamble import PreambleScan
 from .search import SigfoxSearch
 
 FAST_BAUD = 600.0  # wide enough for the detector to show, so it needs no search
-SIGNATURE_S = (SIGNATURE_BITS + 2) / FAST_BAUD
-LONGEST_S = 0.5
-WIDEST_BOX = 24e3
-BAND_HZ = 40 * FAST_BAUD
-MAX_CANDIDATES = 2
+SYMBOL_S = 1 / FAST_BAUD
+SIGNATURE_S, LONGEST_S = (SIGNATURE_BITS + 2) * SYMBOL_S, (MOST_BITS + 20) * SYMBOL_S
+EARLY_S, PREAMBLE_S = 16 * SYMBOL_S, 24 * SYMBOL_S  # energy can show a faint frame late
+WIDEST_BOX = 20e3
+LEAST_SHARE = 0.2  # of the burst's power: less is one line of an OOK comb
+STRIDE, MAX_CANDIDATES = 8, 2
 SEARCH_S = 0.48  # by when the search has found a frame
 
 
@@ -19,19 +20,18 @@ class Sigfox(Recogniser):
     labels = ("sigfox",)
 
     def recognise(self, burst: Burst) -> Recognition | None:
-        box = burst.box
+        box, start = burst.box, burst.box.start - EARLY_S
         if box.width > WIDEST_BOX or not SIGNATURE_S < box.duration < LONGEST_S:
             return None
-        # Energy can show a faint frame late.
-        start, stop = box.start - SIGNATURE_S, box.start + 1.5 * SIGNATURE_S
-        band = burst.air.channel(box.centre, BAND_HZ, 1.25 * BAND_HZ, start=start, stop=stop)
-        opening = band.between(start, box.start + 2 * STRIDE / FAST_BAUD)
-        for candidate in PreambleScan(FAST_BAUD, band.rate, start).advance(opening)[
-            :MAX_CANDIDATES
-        ]:
-            line = line_of(band, candidate.centre, FAST_BAUD, start, stop)
-            frame = find_frame(line, candidate.noise)
-            if frame and frame.box.shared_band(box) > 0:
+        stop = box.start + PREAMBLE_S
+        band = burst.air.channel(box.centre, WIDEST_BOX, 40 * FAST_BAUD, start=start, stop=stop)
+        candidates = PreambleScan(FAST_BAUD, band.rate, start, STRIDE).advance(band)
+        for each in candidates[:MAX_CANDIDATES]:
+            if each.strength < LEAST_SHARE / 4 * burst.power:
+                break
+            line = line_of(burst.air, each.centre, FAST_BAUD, start - EARLY_S, stop + SIGNATURE_S)
+            frame = find_frame(line, each.noise)
+            if frame and frame.box.shared_band(box) > 0 and frame.power > LEAST_SHARE * burst.power:
                 return frame.recognition
         return None
 

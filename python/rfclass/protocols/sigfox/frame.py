@@ -15,10 +15,12 @@ SIGNATURE_BITS, TYPE_BITS = 32, 12
 OVERHEAD_BITS, MOST_BITS = 112, 208  # of a frame, beside its payload; with the longest one
 SPS = 8  # samples a symbol
 UNTRIED_BITS = 2  # the first, which a transmitter may send as it ramps up
+ALTERNATING_BITS = 14  # that keep a candidate alive
 FIRST_PEAK = 0.8  # symbols from a frame's start to the middle of its first one
 MAX_WRONG = 0.5  # the sum of the wrong soft bits, so any clear bit must be right
 MAX_TURN = 1.0  # radians a symbol, that the tuning may be off
 LEAST_MATCH = 0.7  # the correlation; noise passes this and MAX_WRONG once in a million tries
+CLEAR_MATCH = 0.85  # far above the noise
 # In place of a known type, these many bits must show an open eye, and not go on as the preamble.
 BLIND_BITS, LEAST_BLIND_MATCH, LEAST_CHANGES = 16, 0.8, 2
 MATCHED_NOISE, MATCHED_GAIN = 1.1, 0.88  # the symbol filter's bandwidth in bauds; a frame's share
@@ -86,14 +88,19 @@ def symbols_of(line: Baseband, bauds_off: float = 0.0) -> Samples:
     return line.channel(line.centre + bauds_off * baud, 0.4 * baud, line.rate, skirt=2.2).samples
 
 
+def alternates(line: Baseband) -> bool:
+    """Whether it holds most of a preamble: a quick way to be rid of a false candidate."""
+    runs = _runs(_steps(_scaled(line)[0]), ALTERNATING_BITS) * _SIGNS[:ALTERNATING_BITS, 0]
+    return bool(len(runs)) and _is_right(runs[runs.real.sum(1).argmax()], LEAST_MATCH)
+
+
 def find_frame(line: Baseband, noise: float) -> Frame | None:
     """The frame whose whole signature lies in `line`. `noise` is the power in each hertz."""
     baud = line.rate / SPS
-    scale = float(np.abs(line.samples.view(np.float32)).max(initial=0))
-    if len(line.samples) <= _TRIED * SPS or not scale:
+    if len(line.samples) <= _TRIED * SPS:
         return None
-    symbols = symbols_of(line) / scale
-    steps = symbols[SPS:] * symbols[:-SPS].conj()
+    symbols, scale = _scaled(line)
+    steps = _steps(symbols)
     if not (match := _typed(steps) or _untyped(steps)):
         return None
     signature, floor = slice(match.at, match.at + _TRIED * SPS), MATCHED_NOISE * baud * noise
@@ -103,12 +110,24 @@ def find_frame(line: Baseband, noise: float) -> Frame | None:
     )
     if power < LEAST_SNR * floor or min(below, above) > MAX_BESIDE * power:
         return None
+    if abs(match.correlation) < CLEAR_MATCH * power / (power + 2 * floor):
+        return None
     start = line.start + (match.at / SPS - UNTRIED_BITS - FIRST_PEAK) / baud
     centre = line.centre + cmath.phase(match.correlation) / (2 * np.pi) * baud
     on_skirt = max(below, above) > SKIRT * power
     return Frame(
         baud, centre, start, match.bits, power / MATCHED_GAIN, abs(match.correlation), on_skirt
     )
+
+
+def _scaled(line: Baseband) -> tuple[Samples, float]:
+    """So that their fourth powers fit in a float."""
+    scale = max(float(np.abs(line.samples.view(np.float32)).max(initial=0)), 1e-30)
+    return symbols_of(line) / np.float32(scale), scale
+
+
+def _steps(symbols: Samples) -> Samples:
+    return symbols[SPS:] * symbols[:-SPS].conj()
 
 
 def _runs(steps: Samples, bits: int) -> Samples:

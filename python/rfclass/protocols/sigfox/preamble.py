@@ -12,7 +12,7 @@ from ...dsp.baseband import Baseband
 from ...dsp.fft import fast_size, fft
 from ...dsp.kernels import native
 
-WINDOW, STRIDE = 6, 16  # symbols: a look, and from one to the next, so that one is in any preamble
+WINDOW, STRIDE = 6, 15  # symbols: a look, and from one to the next, so that one is in any preamble
 FALSE_ALARMS = 0.03  # a look, in the whole band
 NOISE_BINS = 512
 HANN_BINS = 1.5
@@ -28,8 +28,8 @@ class Candidate:
 
 
 class PreambleScan:
-    def __init__(self, baud: float, rate: float, start: float) -> None:
-        self._baud, self._rate, self._next = baud, rate, start
+    def __init__(self, baud: float, rate: float, start: float, stride: int = STRIDE) -> None:
+        self._pause, self._rate, self._next = stride / baud, rate, start
         self._window = _window(fast_size(round(WINDOW / baud * rate)))
 
     def advance(self, band: Baseband) -> list[Candidate]:
@@ -45,7 +45,7 @@ class PreambleScan:
                 centre = band.centre + ((at / size + 0.5) % 1 - 0.5) * self._rate
                 density = noise * size / (HANN_BINS * self._rate)
                 found.append(Candidate(centre, self._next, power, density))
-            self._next += STRIDE / self._baud
+            self._next += self._pause
         return sorted(found, key=lambda each: -each.strength)
 
 

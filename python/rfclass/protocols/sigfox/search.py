@@ -1,6 +1,6 @@
 """Find 100 baud frames, which are far too narrow and faint for the detector's spectrogram."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +10,12 @@ from ...detect.burst import Burst
 from ...detect.recogniser import Search, Sighting
 from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
-from .frame import MATCHED_NOISE, SIGNATURE_BITS, SPS, Frame, find_frame, line_of, symbols_of
+from .frame import MATCHED_NOISE, SIGNATURE_BITS, SPS, Frame, alternates, find_frame, line_of, symbols_of
 from .preamble import WINDOW, Candidate, PreambleScan
 
 BAUD = 100.0
 BEFORE_S = 19 / BAUD  # from the earliest start of a frame to the look that shows its preamble
+WAIT_S = 16 / BAUD  # from a look until enough of its preamble has come
 AFTER_S = (SIGNATURE_BITS + 8) / BAUD  # from a look to the latest end of its signature
 FILTER_S = 0.7 / BAUD  # the channel filter's reach
 SLIP_S = 3.5 / BAUD  # by which a frame's sidelobes can seem to lead it
@@ -37,10 +38,14 @@ class _Line:
 class SigfoxSearch(Search):
     def __init__(self, sample_rate: float) -> None:
         self._scan = PreambleScan(BAUD, sample_rate, 0.0)
+        self._waiting: deque[Candidate] = deque(maxlen=MAX_LINES)
         self._lines: list[_Line] = []
 
     def advance(self, air: Baseband, heard: Sequence[Burst], final: bool) -> list[Sighting]:
-        for candidate in self._scan.advance(air):
+        self._waiting += self._scan.advance(air)
+        old = len(self._lines)
+        while self._waiting and (final or self._waiting[0].time + WAIT_S < air.stop):
+            candidate = self._waiting.popleft()
             if len(self._lines) < MAX_LINES and not self._is_payload(candidate):
                 start = max(candidate.time - BEFORE_S, air.start)
                 channel = Baseband(np.zeros(0, np.complex64), SPS * BAUD, candidate.centre, start)
@@ -49,6 +54,7 @@ class SigfoxSearch(Search):
             return []
         now = air.stop - (0 if final else FILTER_S)
         self._extend(air, now)
+        self._lines[old:] = [line for line in self._lines[old:] if alternates(line.channel)]
         new = self._sight(now, final)
         for line in self._lines:
             _follow(line, air.stop, final)
