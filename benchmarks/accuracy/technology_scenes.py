@@ -53,6 +53,28 @@ class Score:
     def accuracy(self) -> float:
         return self.right.total() / self.sent.total()
 
+    def faults(self, rate: float) -> str:
+        boxes = [
+            ("missed", box.label, box.start, box.stop, box.lower_edge, box.upper_edge, box.snr_db)
+            for box in self.missed
+        ]
+        for each in self.extra:
+            times = each.sample_start, each.sample_start + each.sample_count
+            boxes.append(
+                (
+                    "extra",
+                    each.label,
+                    *times,
+                    each.freq_lower_edge,
+                    each.freq_upper_edge,
+                    each.snr_db,
+                )
+            )
+        return "; ".join(
+            f"{fault} {label}, {start / rate:.4f} to {stop / rate:.4f} s, {lower / 1e3:.1f} to {upper / 1e3:.1f} kHz, {snr_db:.0f} dB"
+            for fault, label, start, stop, lower, upper, snr_db in boxes
+        )
+
     def __str__(self) -> str:
         sent, named = self.sent.total(), sum(event.label != UNKNOWN for event in self.extra)
         return (

@@ -49,7 +49,7 @@ def assert_all_right(scene: Scene):
     """One event for each transmission, right in label, time and frequency, and no other."""
     events = events_in(scene)
     score = Score().add(events, scene.boxes)
-    assert (score.missed, score.extra) == ([], [])
+    assert not (score.missed or score.extra), score.faults(scene.sample_rate)
     return events
 
 

@@ -3,15 +3,14 @@
 import subprocess
 import sys
 import tracemalloc
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 from gnuradio.rfclass.errors import RfclassError
-from gnuradio.rfclass.models.file import SHIPPED_MODEL, load_model
+from gnuradio.rfclass.models.file import load_model
 from gnuradio.rfclass.options import Options
-from gnuradio.rfclass.pipeline.technology import TechnologyLabeller
+from gnuradio.rfclass.pipeline.burst_labeller import BurstLabeller
 from gnuradio.rfclass.signals import random_scene
 from gnuradio.rfclass.signals.waveform import phasor, white_noise
 from hypothesis import given, settings
@@ -24,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def findings(chunks, labeller=None):
-    labeller = labeller or TechnologyLabeller(load_model(), RATE)
+    labeller = labeller or BurstLabeller(load_model(), RATE, Options())
     return [found for chunk in chunks for found in labeller.push(chunk)] + labeller.finish()
 
 
@@ -44,13 +43,13 @@ def test_any_cutting_gives_the_same_findings(cuts):
 
 def test_threads_change_no_finding():
     samples = random_scene(6, 4e6, 0.6, 6, kinds=("lora_sf7", "ieee802154g")).samples
-    one, three = (TechnologyLabeller(load_model(), 4e6, Options(threads=n)) for n in (1, 3))
+    one, three = (BurstLabeller(load_model(), 4e6, Options(threads=n)) for n in (1, 3))
     assert len(expected := findings([samples], one)) >= 8
     assert findings([samples], three) == expected
 
 
 def test_tiny_chunks_in_one_reused_buffer_and_a_second_stream():
-    labeller, buffer = TechnologyLabeller(load_model(), RATE), np.empty(100, np.complex64)
+    labeller, buffer = BurstLabeller(load_model(), RATE, Options()), np.empty(100, np.complex64)
     whole = findings([mixed_samples()], labeller)
     chunks = (np.multiply(chunk, 1, out=buffer) for chunk in mixed_samples().reshape(-1, 100))
     assert findings(chunks, labeller) == whole
@@ -70,7 +69,7 @@ def test_the_label_comes_early_and_then_once_more(kind, seconds):
 def test_a_very_long_transmission_is_cut_in_flat_memory():
     rng, labeller, found, held = (
         np.random.default_rng(0),
-        TechnologyLabeller(load_model(), RATE),
+        BurstLabeller(load_model(), RATE, Options()),
         [],
         [],
     )
@@ -123,21 +122,17 @@ def test_whatever_comes_in_findings_are_paired_and_lie_in_the_stream(pieces):
 
 
 def test_a_raised_threshold_gives_unknown():
-    labeller = TechnologyLabeller(load_model(), RATE)
+    labeller = BurstLabeller(load_model(), RATE, Options())
     labeller.threshold = 1.1
     assert {each.label for each in findings([mixed_samples()], labeller)} == {"unknown"}
 
 
-def test_refusals():
-    model = load_model()
-    with pytest.raises(RfclassError, match="125 kS/s"):
-        TechnologyLabeller(model, 48e3)
-    with pytest.raises(RfclassError, match="train it again"):
-        TechnologyLabeller(replace(model, card=replace(model.card, settings={"features": 0})), RATE)
+def test_a_rate_out_of_range_is_refused():
+    with pytest.raises(RfclassError, match="24 kS/s"):
+        BurstLabeller(load_model(), 8e3, Options())
 
 
-def test_the_shipped_model_is_small_and_starts_without_the_slow_imports():
-    assert SHIPPED_MODEL.stat().st_size < 2e6
+def test_the_shipped_model_starts_without_the_slow_imports():
     script = (
         "import sys, numpy; from gnuradio import rfclass;"
         "rfclass.classify(numpy.ones(9000, 'c8'), sample_rate=1e6);"

@@ -27,7 +27,7 @@ class Neighbour(NamedTuple):
 
     patch: Patch
     power: float
-    peak: float  # the most that one of its bins holds
+    band: "Band | None"  # as it was last measured
     spurious: bool
 
 
@@ -179,8 +179,7 @@ class _Spectrum:
             ):
                 excess[low:high] -= density
             elif low - 1 <= strongest <= high:
-                covered = excess[max(low - 1, 0) : high + 1]
-                covered[:] = np.maximum(covered - min(2 * share, HEADROOM) * other.peak, 0)
+                _subtract(excess, self._low, other, min(2 * share, HEADROOM))
             elif where.bins <= NARROW_BINS and 2 * where.bins < patch.bins:
                 skipped[max(low - 1, 0) : high + 1] = True
             else:
@@ -188,6 +187,16 @@ class _Spectrum:
                 excess[slice(wall, None) if low > strongest else slice(high)] = 0
                 walls.append(wall)
         return walls
+
+
+def _subtract(excess: np.ndarray, first: int, other: Neighbour, factor: float) -> None:
+    """Its own spectrum, from an excess that begins at bin `first`."""
+    where, band = other.patch, other.band
+    low, densities = where.low, np.full(where.bins, other.power / where.bins)
+    if band:
+        low, densities = max(band.low - 1, 0), band.densities * (other.power / band.power)
+    covered = excess[max(low - first, 0) : max(low + len(densities) - first, 0)]
+    covered[:] = np.maximum(covered - factor * densities[max(first - low, 0) :][: len(covered)], 0)
 
 
 def _short_of_walls(

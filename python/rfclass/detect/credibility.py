@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from ..dsp.arrays import in_rows, kurtosis, local_mean, power_of, quantile, run_around
+from ..dsp.arrays import (
+    gamma_quantile,
+    in_rows,
+    kurtosis,
+    local_mean,
+    power_of,
+    quantile,
+    run_around,
+)
 from ..snr import SNR_BANDWIDTH
 from .air import Air
 from .grid import BLOCK, looks_in
@@ -17,6 +25,7 @@ LEAST = (
     (0.0, ((5.0, 2.5), (1.5, 12.0))),
 )
 SHORTEST_S = 60e-6  # less is an impulse
+ENVELOPE_S = 10e-6
 BRIEF_FRAMES, SPARK_BINS = 4, 128
 SHORT_FRAMES, SHORT_BINS = 24, 12
 WIDE_SHARE, FLAT, NOISE_KURTOSIS = 0.6, 4.0, 1.7
@@ -26,7 +35,10 @@ DC_LAG_S, DC_SHARE = 1e-3, 0.8  # an offset is still this much the same a moment
 
 def is_worth_following(air: Air, track: Track) -> bool:
     return (
-        track.level > FOLLOWED_LEVEL and _sigmas(track) > FOLLOWED_SIGMAS and _snr(air, track) > 0.1
+        not _is_spur(air, track)
+        and track.level > FOLLOWED_LEVEL
+        and _sigmas(track) > FOLLOWED_SIGMAS
+        and _snr(air, track) > 0.1
     )
 
 
@@ -35,9 +47,17 @@ def is_clear(air: Air, track: Track) -> bool:
     least = next(pairs for shortest, pairs in LEAST if seconds >= shortest)
     return (
         any(track.level > level and snr > ratio for level, ratio in least)
+        and not _is_spur(air, track)
         and _sigmas(track) > SIGMAS
         and track.box(air.grid).duration > SHORTEST_S
     )
+
+
+def _is_spur(air: Air, track: Track) -> bool:
+    """A spur wanders in level and frequency."""
+    patch = track.patch
+    spurs = air.floor.spurs[max(patch.low - 1, 0) : patch.high + 1]
+    return patch.bins <= DC_BINS and track.power < float(spurs.sum())
 
 
 def _sigmas(track: Track) -> float:
@@ -98,10 +118,11 @@ def time_exactly(air: Air, track: Track) -> None:
     signal = air.isolated(patch.during(max(patch.start - 1, 0), patch.stop + 1))
     if len(signal.samples) < 16:
         return
-    envelope = local_mean(power_of(signal.samples), max(4, round(10e-6 * signal.rate)))
+    length = max(4, round(ENVELOPE_S * signal.rate))
+    envelope = local_mean(power_of(signal.samples), length)
     top = float(quantile(envelope, 1 - 0.25 / (patch.frames + 2)))
     noise = track.noise * signal.rate / air.grid.bin_hz
-    on = envelope > max(0.08 * top, 4 * noise)
+    on = envelope > max(0.08 * top, noise * gamma_quantile(5.0, length / 1.5))
     if run := run_around(on, int(envelope.argmax()), len(on)):
         start, stop = (signal.start + edge / signal.rate for edge in run)
         track.power *= (

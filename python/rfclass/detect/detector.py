@@ -52,7 +52,7 @@ class Detector:
         self._protocols, self._deep, self._whole_bursts = protocols, deep, whole_bursts
         self.pool = ThreadPool(threads if sample_rate >= THREADED_RATE else 1)
         self._history = max(int(min(HISTORY_S * sample_rate, HISTORY_SAMPLES)), HISTORY * grid.hop)
-        self._samples = Fifo()
+        self._samples = Fifo(room=int(1.5 * self._history) + 2 * BLOCK * grid.hop)
         self.hurried = False  # while set, new bursts are counted as dropped
         self.tuning: float | None = (
             None  # a stream on a tuning that was heard before keeps its floor

@@ -81,7 +81,8 @@ def _signal_in(
     if not len(typical):
         return None
     powers = power_of(typical)
-    if quantile(powers, 0.2) < KEYED_FIFTH * powers.mean():
+    noise = float(quantile(level, BASE_SHARE)) * hump.bins / power
+    if quantile(powers, 0.2) < min(max(2 * noise, KEYED_FIFTH / 4), KEYED_FIFTH) * powers.mean():
         return DEEPEST
     if (flatness := kurtosis(typical)) < STEADY_KURTOSIS - carrier_share**2:
         return max(1 - (2 - flatness) ** 0.5, DEEPEST)

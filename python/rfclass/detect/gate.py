@@ -12,6 +12,7 @@ from .band import Band, Neighbour
 from .grid import BLOCK, Patch, looks_in
 
 DEPTH = 0.05  # of its level, down to which it counts as on
+FIRM_DEPTH = 0.14
 SIGMAS, GUARD_SIGMAS = 4.6, 2.0
 LEAST_EXCESS = 0.2
 WIDE_SHARE = 0.5  # of the band; a wider signal raises the measured gain
@@ -24,6 +25,7 @@ class Presence:
     start: int
     excess: np.ndarray  # in each frame, over the noise
     on: np.ndarray
+    firm: np.ndarray  # on, and too strong for a blip of interference
     hidden: np.ndarray | None  # by a stronger signal in its band
 
 
@@ -81,8 +83,9 @@ class Gate:
         floor = np.minimum(gains, np.maximum(self._guard_peak * guard, 1))
         floor = fall if self._wide else np.maximum(floor, guard / self._guard_peak)
         least = np.maximum(floor * self._threshold, floor + DEPTH * band.level * fall)
-        on = levels[0] > least
-        return Presence(patch.start, raw - floor, on if hidden is None else on & ~hidden, hidden)
+        on = levels[0] > least if hidden is None else (levels[0] > least) & ~hidden
+        firm = on & (levels[0] > floor + FIRM_DEPTH * band.level * fall)
+        return Presence(patch.start, raw - floor, on, firm, hidden)
 
     def _is_narrow(self, other: Neighbour) -> bool:
         band = self.band

@@ -4,12 +4,14 @@ import numpy as np
 
 from ..dsp.arrays import power_of
 from ..dsp.baseband import Baseband
+from ..dsp.fft import fft
 from .air import Air
 from .burst import Box
 from .track import Track
 
 # A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
 ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
+TOGETHER_CYCLES = 4
 COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 4000, 14.0
 
 
@@ -20,19 +22,22 @@ def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
     stop = min(box.stop, cause.stop, start + COHERENCE_CYCLES / box.width / min(track.level, 1))
     if stop - start < 0.4 * min(box.stop - start, COHERENCE_CYCLES / box.width):
         return False
+    stretch, least = Box(start, stop, box.lower, box.upper), COHERENT_SHARE * track.power
+    if box.width < air.grid.bin_hz and abs(box.start - cause.start) * box.width < TOGETHER_CYCLES:
+        # Rounding makes copies of a narrow signal all over the band.
+        return _locked_power(air.samples, stretch, cause, 1, box.centre, anywhere=True) > least
     for order in ORDERS:
         centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
         if abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2:
-            stretch = Box(start, stop, box.lower, box.upper)
-            if (
-                _locked_power(air.samples, stretch, cause, order, centre)
-                > COHERENT_SHARE * track.power
-            ):
+            if _locked_power(air.samples, stretch, cause, order, centre) > least:
                 return True
     return False
 
 
-def _locked_power(air: Baseband, box: Box, cause: Box, order: int, centre: float) -> float:
+def _locked_power(
+    air: Baseband, box: Box, cause: Box, order: int, centre: float, anywhere: bool = False
+) -> float:
+    """The power in the box that is a harmonic at `centre`, or `anywhere` near it."""
     width = 1.5 * (abs(order) * cause.width + box.width)
     rate = air.rate / max(air.rate // width, 1)
     source = air.channel(cause.centre, cause.width, rate, start=box.start, stop=box.stop)
@@ -46,6 +51,8 @@ def _locked_power(air: Baseband, box: Box, cause: Box, order: int, centre: float
     heard = air.channel(box.centre, box.width, made.rate, start=made.start, stop=box.stop).samples
     count = min(len(heard), len(made.samples))
     heard, expected = heard[:count].astype(complex), made.samples[:count].astype(complex)
-    locked = abs(np.vdot(expected, heard)) ** 2 / (count * power_of(expected).sum() or 1)
+    products = heard * expected.conj()
+    match = np.abs(fft(products, 4 * count)).max() if anywhere else abs(products.sum())
+    locked = match**2 / (count * power_of(expected).sum() or 1)
     by_chance = power_of(heard).mean() / (box.width * box.duration)
     return float(locked) if locked > CHANCE * by_chance else 0.0

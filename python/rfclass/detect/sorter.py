@@ -2,7 +2,7 @@
 
 from .air import Air
 from .burst import Box
-from .credibility import is_dc_offset
+from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
 from .harmonics import is_harmonic
 from .spurious import Relation, are_near, relation
 from .track import Track
@@ -54,7 +54,9 @@ def _is_copy(air: Air, track: Track, other: Track) -> bool:
     box, others = track.box(air.grid), other.box(air.grid)
     if other.recognition.label == track.recognition.label and _coincide(box, others):
         return other.announced or others.duration >= box.duration
-    return track.power < HARMONIC_POWER * other.power and is_harmonic(air, track, other)
+    return track.power < other.power * (1 if track.sighting else HARMONIC_POWER) and is_harmonic(
+        air, track, other
+    )
 
 
 def _coincide(one: Box, other: Box) -> bool:
@@ -85,6 +87,9 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
     decided = True
     for other in causes:
         found = relation(air, track, other)
+        if found is not Relation.INDEPENDENT and _is_its_carrier(other, track):
+            other.blame(track)
+            continue
         weaker = track.power < TONE_POWER * other.power
         harmonic = (
             found in (Relation.INDEPENDENT, Relation.UNDECIDED, Relation.TOGETHER)
@@ -105,3 +110,16 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             return False
         decided &= found is not Relation.UNDECIDED
     return decided
+
+
+def _is_its_carrier(line: Track, track: Track) -> bool:
+    """Fast pulses have a line in the middle of a wide band, which may have been found first."""
+    inside = track.patch.low < line.patch.low and line.patch.high < track.patch.high
+    known = line.announced or line.recognition
+    return (
+        inside
+        and not known
+        and track.patch.frames <= BRIEF_FRAMES
+        and track.patch.bins >= SPARK_BINS
+        and track.power > line.power / 2
+    )

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from ..dsp.arrays import local_mean, moving_sum, padded
+from ..dsp.arrays import dilated, local_mean, padded
 from .air import Air
 from .grid import BLOCK, Patch, looks_in
 from .track import Track
@@ -40,7 +40,7 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
     frames = mine.start + np.arange(len(mine.on))
     inside = (frames >= own.start) & (frames < own.stop)
     on = theirs.on & (frames >= other.start) & (frames < other.stop)
-    near, my_frames = _blurred(on, slack), mine.on & inside
+    near, my_frames = dilated(on, slack), mine.on & inside
     if 2 * own.shared_bins(other) > own.bins:
         if (my_frames & ~near).sum() > max(air.grid.frames_in(ONSET_S), on.sum() // 2):
             return Relation.INDEPENDENT
@@ -49,7 +49,7 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
         return Relation.PART
     together, alone, absent = (
         _mean(mine.excess, frames, own.bins)
-        for frames in (inside & near, inside & ~near, on & ~_blurred(inside, gate.smoothing))
+        for frames in (inside & near, inside & ~near, on & ~dilated(inside, gate.smoothing))
     )
     pulses = int((on[1:] & ~on[:-1] & inside[1:]).sum())
     if pulses >= LEAST_PULSES and (
@@ -64,10 +64,6 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
     if absent[0] + absent[1] < SAME_LEVEL * together[0] and _is_missed(my_frames, on & ~inside):
         return Relation.INDEPENDENT
     return Relation.TOGETHER if track.ended or stronger.ended else Relation.UNDECIDED
-
-
-def _blurred(frames: np.ndarray, reach: int) -> np.ndarray:
-    return moving_sum(padded(frames, reach, reach), 2 * reach + 1) > 0
 
 
 def _mean(excess: np.ndarray, frames: np.ndarray, bins: int) -> tuple[float, float]:
@@ -138,4 +134,6 @@ def _take_turns(
 def are_near(air: Air, track: Track, stronger: Track) -> bool:
     """Near enough in power and frequency to be two tones of one signal."""
     gap = -track.patch.shared_bins(stronger.patch) * air.grid.bin_hz
-    return track.power > PART_POWER * stronger.power and gap < PART_GAP_HZ
+    one, other = track.patch, stronger.patch
+    round_the_edge = air.grid.bins - max(one.high, other.high) + min(one.low, other.low)
+    return track.power > PART_POWER * stronger.power and gap < PART_GAP_HZ and round_the_edge > 2

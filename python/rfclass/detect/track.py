@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from ..dsp.arrays import run_around
+from ..dsp.arrays import dilated, run_around
 from ..dsp.baseband import Baseband
 from .air import Air
 from .band import Band, Neighbour, find_band, measure_band, spare_bins
@@ -71,9 +71,7 @@ class Track:
 
     def as_neighbour(self, now: int) -> Neighbour:
         patch = self.patch if self.ended else self.patch.during(self.patch.start, now)
-        band = self.gate.band if self.gate else None
-        peak = self.power * (band.peak / band.power if band else 1 / patch.bins)
-        return Neighbour(patch, self.power, peak, self.cause is not None)
+        return Neighbour(patch, self.power, self.gate.band if self.gate else None, bool(self.cause))
 
     def gate_in(self, air: Air) -> Gate:
         if not self.gate:
@@ -197,6 +195,8 @@ class Track:
             self.pause(air.grid),
         )
         first, on = presence.start, presence.on
+        if self.keyed and not self.recognition:
+            on = on & dilated(presence.firm, STEADY_PAUSE)
         if anchor is None:
             at = self.anchor - first
             if not (self.anchor and 0 <= at < len(on) and on[at]):

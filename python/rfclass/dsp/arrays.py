@@ -64,6 +64,11 @@ def run_around(
     return int(places[first]), int(places[last]) + 1
 
 
+def dilated(flags: np.ndarray, reach: int) -> np.ndarray:
+    """True within `reach` of any true value."""
+    return moving_sum(padded(flags, reach, reach), 2 * reach + 1) > 0
+
+
 def in_rows(values: np.ndarray, length: int) -> np.ndarray:
     """The first axis cut into whole pieces of `length`; what is left over is dropped."""
     count = len(values) // length

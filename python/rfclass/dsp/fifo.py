@@ -7,8 +7,8 @@ import numpy.typing as npt
 class Fifo:
     """Holds items `start` to `stop`. Appending costs constant time for each item."""
 
-    def __init__(self, dtype: npt.DTypeLike = np.complex64) -> None:
-        self._items = np.empty(0, dtype)
+    def __init__(self, dtype: npt.DTypeLike = np.complex64, room: int = 0) -> None:
+        self._items = np.empty(room, dtype)
         self._origin = 0  # the position of _items[0]
         self.start = self.stop = 0
 
@@ -22,7 +22,7 @@ class Fifo:
         """Add `count` items and return them to be filled in. Earlier views become invalid."""
         if self.stop + count - self._origin > len(self._items):
             held = self.view(self.start, self.stop)
-            if 2 * len(held) + count > len(self._items):
+            if 1.4 * len(held) + count > len(self._items):
                 self._items = np.empty(2 * (len(held) + count), self._items.dtype)
             self._items[: len(held)] = held
             self._origin = self.start
