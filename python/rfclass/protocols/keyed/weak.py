@@ -20,8 +20,9 @@ from .family import Family
 from .preamble import STEPS, Preamble, fit_preamble
 from .sync import EARLY_S, Sync
 
-LEAST_ODDS = 20.0
+LEAST_ODDS = 30.0
 LEAST_NATS = 14.0  # of preamble and word together, against random chips: one in a million
+KEYED_CHIPS, KEYED_NATS = 64, 14.0
 LEAD_NATS = 2.0  # over the word of any other label
 LEAST_PREAMBLE_NATS = 1.0
 # The clearer the chips, the likelier the word itself must be, as a near miss is no excuse.
@@ -48,7 +49,7 @@ def read_before(burst: Burst, family: Family, hint: Sync) -> Sync | None:
             hint.time - (chips + row.period / 2) / rate,
         )
         if sync := reader.read(
-            reader.fit(burst.air, start, start, family.longest_word + FIT_CHIPS)
+            reader.fit(burst.air, start, start, KEYED_CHIPS + SPARE_CHIPS)
         ):
             return sync
     return None
@@ -72,6 +73,27 @@ class _Stretch:
     preamble: Preamble
     eb_n0: float
     merit: float  # the power in the preamble's sidebands, less what chance gives
+
+    @property
+    def origin(self) -> float:
+        return self.signal.start + self.preamble.first / self.signal.rate
+
+    def odds(self, family: Family, index: float, first: int = 0, stop: int = 1 << 16) -> Any:
+        """Of the chips from `first` to `stop`."""
+        preamble, wander = self.preamble, WANDER + WANDER_AN_INDEX * index
+        samples = self.signal.samples[preamble.first :][first * STEPS : stop * STEPS]
+        gain = 2 * self.eb_n0 / (STEPS * preamble.amplitude)
+        return native.sync_odds(family.framing, samples, STEPS, preamble.offset, index, gain, wander)
+
+    def keyed_nats(self, family: Family, index: float, first: int) -> float:
+        """For FSK from a chip on, against a bare carrier or noise.
+
+        A faint carrier passes for 0101, and the noise after its end for any word.
+        """
+        heard = (len(self.signal.samples) - self.preamble.first) // STEPS
+        stop = min(first + KEYED_CHIPS, heard)
+        keyed, bare = (self.odds(family, each, first, stop).signal for each in (index, 0.0))
+        return float(keyed - max(bare, (stop - first) * self.eb_n0))
 
 
 class _Reader:
@@ -99,60 +121,53 @@ class _Reader:
         noise = max(preamble.residue, 1e-3 * power, 1e-37) * self._rate / band  # in a chip
         merit = preamble.sidebands - CHANCE_NATS * noise / self.chips
         heard = power > LEAST_EB_N0 * noise and merit > 0
-        return _Stretch(signal, preamble, power / noise, merit) if heard else None
+        return _Stretch(signal, preamble, min(power / noise, MOST_EB_N0), merit) if heard else None
 
     def read(self, stretch: _Stretch | None) -> Sync | None:
         """To the end of the preamble, however far that is."""
         rate, word = self._rate, self._family.longest_word
         while stretch:
-            signal, preamble = stretch.signal, stretch.preamble
-            odds, deviation = self._weigh(stretch)
+            odds, index = self._weigh(stretch)
             if odds is None:
                 break
-            origin = signal.start + preamble.first / signal.rate
-            carrier = signal.centre + preamble.offset * signal.rate
-            pairs = sorted(
-                zip(odds.words, self._family.rows, strict=True), key=lambda p: -p[0].nats
-            )
-            for found, row in pairs:
-                if found.nats < max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble):
-                    break
-                confidence = 1 - math.exp(-found.nats)
-                sync = Sync(row, origin + found.start / rate, rate, carrier, deviation, confidence)
-                rival = max(
-                    (its.nats for its, other in pairs if other.label != row.label), default=0
-                )
-                likely = found.posterior > _least_posterior(row, stretch.eb_n0)
-                if likely and found.nats > rival + LEAD_NATS and self._suits(sync):
-                    return sync
-            end = origin + odds.preamble_end / rate
+            if sync := self._named(stretch, odds, index):
+                return sync
+            end = stretch.origin + odds.preamble_end / rate
             onward = end - (self.chips + word) / rate
-            runs_on = (signal.stop - end) * rate < word + 2 * SPARE_CHIPS
+            runs_on = (stretch.signal.stop - end) * rate < word + FIT_CHIPS
             too_long = (end - self._burst.box.start) * rate > LONGEST_PREAMBLE
-            if not runs_on or too_long or onward < origin + SPARE_CHIPS / rate:
+            if not runs_on or too_long or onward < stretch.origin + SPARE_CHIPS / rate:
                 break
             stretch = self.fit(self._burst.air, onward, onward, READ_CHIPS)
         return None
 
-    def _suits(self, sync: Sync) -> bool:
-        least, most = sync.row.deviation_limits
-        preamble = (sync.time - self._burst.box.start + EARLY_S / 2) * self._rate
-        return least <= sync.deviation <= most and preamble >= sync.row.least_preamble
-
     def _weigh(self, stretch: _Stretch) -> tuple[Any, float]:
-        """The odds under the deviation that explains the samples best, and that deviation."""
-        preamble, framing = stretch.preamble, self._family.framing
-        samples = stretch.signal.samples[preamble.first :]
-        gain = 2 * min(stretch.eb_n0, MOST_EB_N0) / (STEPS * preamble.amplitude)
+        """The odds under the modulation index that explains the samples best, and that index."""
         best, most = (None, 0.0), -math.inf
-        for index, prior in self._family.indices(preamble.index).items():
-            wander = WANDER + WANDER_AN_INDEX * index
-            odds = native.sync_odds(framing, samples, STEPS, preamble.offset, index, gain, wander)
+        for index, prior in self._family.indices(stretch.preamble.index).items():
+            odds = stretch.odds(self._family, index)
             if odds.preamble < LEAST_PREAMBLE_NATS and best[0] is None:
                 break
             if (nats := odds.signal + odds.preamble + prior) > most:
-                best, most = (odds, index * self._rate / 2), nats
+                best, most = (odds, index), nats
         return best
+
+    def _named(self, stretch: _Stretch, odds: Any, index: float) -> Sync | None:
+        rate, signal = self._rate, stretch.signal
+        carrier, deviation = signal.centre + stretch.preamble.offset * signal.rate, index * rate / 2
+        pairs = list(zip(odds.words, self._family.rows, strict=True))
+        for word, row in pairs:
+            rival = max((its.nats for its, other in pairs if other.label != row.label), default=0)
+            time = stretch.origin + word.start / rate
+            if (
+                word.nats > max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble, rival + LEAD_NATS)
+                and word.posterior > _least_posterior(row, stretch.eb_n0)
+                and row.deviation_limits[0] <= deviation <= row.deviation_limits[1]
+                and (time - self._burst.box.start + EARLY_S / 2) * rate >= row.least_preamble
+                and stretch.keyed_nats(self._family, index, word.start) + word.nats > KEYED_NATS
+            ):
+                return Sync(row, time, rate, carrier, deviation, 1 - math.exp(-word.nats))
+        return None
 
 
 def _least_posterior(row: Row, eb_n0: float) -> float:
