@@ -35,7 +35,7 @@ RFCLASS_INLINED std::vector<double> trace_of(const std::complex<float>* samples,
     std::vector<float> steps(count);
     if (envelope) {
         for (int64_t k = 1; k < count; ++k) {
-            steps[k] = (std::abs(samples[k - 1]) + std::abs(samples[k])) / 2;
+            steps[k] = (std::sqrt(std::norm(samples[k - 1])) + std::sqrt(std::norm(samples[k]))) / 2;
         }
     } else {
         for (int64_t k = 1; k < count; ++k) {

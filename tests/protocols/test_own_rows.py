@@ -62,7 +62,7 @@ def test_the_file_is_a_model_that_keeps_the_shipped_labels(cli, tmp_path):
     (tmp_path / "mine.ini").write_text(TEXT)
     path = write_scene(tmp_path / "air", air.received())
     lines = cli("classify", path, "-m", tmp_path / "mine.ini", "--json").stdout.splitlines()
-    events = [event for event in map(json.loads, lines) if event["kind"] == "transmission"]
+    events = [event for event in map(json.loads, lines) if event["type"] == "transmission"]
     assert [event["label"] for event in events] == ["weather 100%", "doorbell", "ieee802154g"]
 
 

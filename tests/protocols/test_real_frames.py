@@ -8,6 +8,7 @@ from gnuradio import rfclass
         ("technology/ieee802154g/*", "ieee802154g", 1),
         ("technology/unknown/wmbus*", "wmbus", 2),
         ("technology/unknown/zwave*", "zwave", 1),
+        ("protocols/ble/*", "ble", 1),
         ("protocols/wifi/*", "wifi", 8),
     ],
 )

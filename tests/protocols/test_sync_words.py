@@ -1,5 +1,6 @@
 """The two readings of a sync word: their kernels, their sensitivity and their false alarms."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -91,6 +92,19 @@ def test_the_quick_reading_finds_nothing_in_noise():
 
 def test_the_thorough_reading_finds_nothing_in_noise():
     assert labels(lambda _: Waveform(np.zeros(6000, np.complex64), 120e3), 3, 100) == []
+
+
+def test_a_faint_carrier_and_the_noise_after_it_are_no_frame():
+    def make(rng):
+        samples = np.arange(4000) < rng.integers(600, 2000)
+        return Waveform(samples.astype(np.complex64), 60e3)
+
+    assert labels(make, 0, 200) == []
+
+
+def test_a_box_that_holds_only_the_carrier_of_a_long_preamble():
+    frame = sun_fsk(1e6, bytes(4), 100e3, 0.5, preamble_bytes=64)
+    assert recognised(scene_of(replace(frame, bandwidth=12e3), 1e6, 30)).label == "ieee802154g"
 
 
 @pytest.mark.parametrize(("index", "in_band_db"), [(0.5, 3), (1.0, 2)])

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import sigmf
@@ -45,3 +48,16 @@ def test_classes_get_a_folder_each(cli, tmp_path):
 def test_bad_requests_are_refused(cli, tmp_path, arguments, cure):
     assert cure in cli("synth", arguments[0], tmp_path / "out", *arguments[1:], fails=True).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_set_is_refused_whole_if_one_name_is_taken(cli, tmp_path):
+    (tmp_path / "ook").mkdir()
+    (tmp_path / "ook" / "0002.sigmf-data").write_bytes(b"mine")
+    assert "exists" in cli("synth", "classes", tmp_path, "--signal", "ook", fails=True).stderr
+    assert [path.name for path in tmp_path.rglob("*.sigmf-*")] == ["0002.sigmf-data"]
+
+
+def test_a_site_is_one_recording_with_no_labels(cli, tmp_path):
+    path = cli("synth", "site", tmp_path / "street", "--seconds", 2).stdout.strip()
+    assert json.loads(Path(path).read_text())["annotations"] == []
+    assert open_recording(path).frequency == 433.92e6

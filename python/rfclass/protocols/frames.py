@@ -32,7 +32,7 @@ def holds(frame: Recognition, frequency: float) -> bool:
 
 def first_frame(burst: Burst, find: Finder) -> Recognition | None:
     """The first that ends after the burst's start. None while it is still on the air."""
-    since = burst.box.start - EARLY_S
+    since = burst.box.start - (0 if burst.follows else EARLY_S)
     while found := find(since):
         frame, on = found
         stop = _fade(burst, frame.edges or (burst.box.lower, burst.box.upper), on)

@@ -16,6 +16,7 @@ from .weak import read_before, read_from_start
 
 BOX_WIDTHS = (0.4, 3.0)  # of a row's own width, between which a burst's box may be
 BOX_SLACK_HZ = 16e3
+OOK_WIDTH, OOK_SLACK_HZ = 20.0, 1e6
 FAINT_WIDTH = 0.02  # of a row's own width: the box of a faint burst may be only its peak
 LEAST_EB_N0 = 0.25
 LINE_WIDTH, PREAMBLE_WIDTH = 30e3, 150e3
@@ -23,16 +24,14 @@ SHORT_S, FAINT_SHORT_S, SHORT_WIDTH = 4e-4, 1e-3, 1.1e6
 MOST_HINTS = 2
 CLOSE_WIDTH = 700e3  # wider frames are short, and may follow each other closely
 AWAITED_CHIPS, MOST_PATIENCE_S = 1700, 0.05  # a preamble of 200 octets, and the sync word
+OOK_PAUSE_S = 0.02  # so that the repeats of a message are one transmission
 USUAL_WITHIN = 0.15
 
 
 class Keyed(Recogniser):
     def __init__(self, rows: Sequence[Row]) -> None:
         self.labels = tuple(dict.fromkeys(row.label for row in rows))
-        self._rows = [
-            (row, row.rate + 2 * row.deviation_limits[0], row.rate + 2 * row.deviation_limits[1])
-            for row in rows
-        ]
+        self._rows = [(row, *_widths(row)) for row in rows]
         self._family_of = {row: family for family in families_of(rows) for row in family.rows}
 
     def recognise(self, burst: Burst) -> Recognition | None:
@@ -64,16 +63,11 @@ class Keyed(Recogniser):
         )
 
     def _plausible(self, burst: Burst, narrowest: float = BOX_WIDTHS[0]) -> list[Row]:
-        """The box of OOK says nothing: it may be the carrier alone, or splatter."""
         width, sample_rate = burst.box.width, burst.air.rate
         return [
             row
             for row, least, most in self._rows
-            if row.rate < sample_rate
-            and (
-                not row.deviations
-                or narrowest * least <= width <= BOX_WIDTHS[1] * most + BOX_SLACK_HZ
-            )
+            if max(least, row.rate) < sample_rate and narrowest * least <= width <= most
         ]
 
     def _thoroughly(self, burst: Burst, near_misses: list[Sync]) -> Sync | None:
@@ -90,6 +84,14 @@ class Keyed(Recogniser):
             if row in self._family_of and burst.power > LEAST_EB_N0 * burst.noise * row.rate
         )
         return read_from_start(burst, list(families)) if families else None
+
+
+def _widths(row: Row) -> tuple[float, float]:
+    """Its own least width, and the most of its box. OOK may show as a line, or as splatter."""
+    if not row.deviations:
+        return 0.0, OOK_WIDTH * row.rate + OOK_SLACK_HZ
+    least, most = (row.rate + 2 * deviation for deviation in row.deviation_limits)
+    return least, BOX_WIDTHS[1] * most + BOX_SLACK_HZ
 
 
 def _with_wider_boxes(burst: Burst) -> Iterator[Burst]:
@@ -113,6 +115,7 @@ def _recognition(sync: Sync, burst: Burst) -> Recognition:
     start = None
     if burst.box.width > CLOSE_WIDTH and len(row.preamble) / sync.rate < EARLY_S:
         start = max(sync.time - len(row.preamble) / sync.rate, burst.air.start)
+    pause = 0.0 if row.deviations else OOK_PAUSE_S
     return Recognition(
-        row.label, sync.confidence, row.modulation, sync.rate, edges, start, sync=sync
+        row.label, sync.confidence, row.modulation, sync.rate, edges, start, pause=pause, sync=sync
     )

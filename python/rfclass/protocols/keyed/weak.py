@@ -41,16 +41,15 @@ WANDER, WANDER_AN_INDEX = 0.07, 0.08  # radians a chip
 def read_before(burst: Burst, family: Family, hint: Sync) -> Sync | None:
     """From the preamble before a doubtful sync word."""
     row = hint.row
-    chips = min(row.least_preamble, LOOSE_FIT_CHIPS if row.tolerance else FIT_CHIPS)
+    heard = int((hint.time - burst.box.start - EARLY_S / 2) * hint.rate) // row.period * row.period
+    chips = min(max(heard, row.least_preamble), LOOSE_FIT_CHIPS if row.tolerance else FIT_CHIPS)
     for error in RATE_ERRORS if row.tolerance else (0.0,):
         rate = hint.rate * (1 + error)
         reader, start = (
             _Reader(burst, family, rate, chips),
             hint.time - (chips + row.period / 2) / rate,
         )
-        if sync := reader.read(
-            reader.fit(burst.air, start, start, KEYED_CHIPS + SPARE_CHIPS)
-        ):
+        if sync := reader.read(reader.fit(burst.air, start, start, KEYED_CHIPS + SPARE_CHIPS)):
             return sync
     return None
 
@@ -83,7 +82,9 @@ class _Stretch:
         preamble, wander = self.preamble, WANDER + WANDER_AN_INDEX * index
         samples = self.signal.samples[preamble.first :][first * STEPS : stop * STEPS]
         gain = 2 * self.eb_n0 / (STEPS * preamble.amplitude)
-        return native.sync_odds(family.framing, samples, STEPS, preamble.offset, index, gain, wander)
+        return native.sync_odds(
+            family.framing, samples, STEPS, preamble.offset, index, gain, wander
+        )
 
     def keyed_nats(self, family: Family, index: float, first: int) -> float:
         """For FSK from a chip on, against a bare carrier or noise.
