@@ -25,6 +25,7 @@ from .symbols import (
 )
 
 FIRST_LOOK, SECOND_LOOK = 1e-3, 1e-5  # the chances that noise gets a profile, and other modes
+FIRST_MARGIN = 1.2  # over the opposite slope, which pulses fit as well
 CELLS = 32  # of the profile, in one bandwidth
 LINE_BINS = np.arange(-7, 8)
 BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, in bandwidths
@@ -153,12 +154,15 @@ def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -
         symbols = best_timed(chips, mode)
         if not symbols or not symbols.beat_noise(FIRST_LOOK):
             return None
+        rivals = rival_peaks(chips, symbols)
+        if symbols.peaks.mean() < FIRST_MARGIN * chance_peak(rivals):
+            return None
         profile = _profile(around, symbols)
         move = _middle(profile)
         centre += move / CELLS * mode.bandwidth
         if abs(move) <= SETTLED * CELLS:
             break
-    return Fit(symbols, rival_peaks(chips, symbols), np.roll(profile, -round(move)), centre)
+    return Fit(symbols, rivals, np.roll(profile, -round(move)), centre)
 
 
 def _profile(around: Baseband, symbols: Symbols) -> np.ndarray:

@@ -20,7 +20,8 @@ CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without de
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
-PREAMBLE_REACH = 16  # symbols from a faint burst's start
+LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
+PREAMBLE_REACH = 14  # symbols from a faint burst's start
 MAX_CANDIDATES = 3
 DEEP_RATE = 2.5e6  # up to which the deep search runs by default
 
@@ -88,7 +89,7 @@ def _by_preamble(burst: Burst) -> Fit | None:
     box, air, candidates = burst.box, burst.air, []
     for bandwidth in BANDWIDTHS:
         modes = [Mode(factor, bandwidth) for factor in GATEWAY_FACTORS]
-        modes = [mode for mode in modes if LEAST_SHOWN * mode.period <= box.duration]
+        modes = [each for each in modes if _could_be(burst, each)]
         if not modes or bandwidth > air.rate or not FAINT_BOX[0] < box.width / bandwidth < FAINT_BOX[1]:
             continue
         reach = PREAMBLE_REACH * modes[-1].period
@@ -102,6 +103,11 @@ def _by_preamble(burst: Burst) -> Fit | None:
         if fit := _own(burst, identify(source, each.mode, each.centre, *each.span)):
             return fit
     return None
+
+
+def _could_be(burst: Burst, mode: Mode) -> bool:
+    long_enough = burst.box.duration >= LEAST_SHOWN * mode.period
+    return long_enough and burst.power * mode.period > LEAST_ENERGY * burst.noise
 
 
 def _around_start(band: Baseband, start: float, mode: Mode) -> Baseband:

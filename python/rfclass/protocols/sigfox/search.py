@@ -21,7 +21,9 @@ FILTER_S = 0.7 / BAUD  # the channel filter's reach
 SLIP_S = 3.5 / BAUD  # by which a frame's sidelobes can seem to lead it
 SILENT_S = 5 / BAUD  # that end a frame whose type gives no length
 FADE = 0.15  # of its power, below which it is silent
+RIPPLE = 0.01  # of the sidelobes of hard reversals: those of smooth ones can stand alone
 ZONE_HZ = 50e3  # lines in one zone share a first channel filter
+DIRECT_RATE = 2.5e6  # up to which a lone line needs none
 MAX_LINES = 1000
 
 
@@ -76,7 +78,9 @@ class SigfoxSearch(Search):
                 zones[round(line.candidate.centre / ZONE_HZ)].append(line)
         for number, lines in zones.items():
             start = min(line.channel.stop for line in lines) - FILTER_S
-            zone = air.channel(number * ZONE_HZ, ZONE_HZ + 12 * BAUD, start=start, skirt=1)
+            zone = air
+            if len(lines) > 2 or air.rate > DIRECT_RATE:
+                zone = air.channel(number * ZONE_HZ, ZONE_HZ + 12 * BAUD, start=start, skirt=1)
             for line in lines:
                 held = line.channel
                 more = line_of(zone, held.centre, BAUD, held.stop, now)
@@ -129,5 +133,7 @@ def _explains(frame: Frame, other: Frame) -> bool:
     apart = abs(frame.centre - other.centre) / BAUD
     if apart < 0.75:
         return abs(frame.start - other.start) < SIGNATURE_BITS / BAUD
-    weak = other.power < 2 * frame.power / (np.pi * apart) ** 2
-    return weak and other.on_skirt and other.known_at > frame.start
+    bound = 2 * frame.power / (np.pi * apart) ** 2
+    if other.on_skirt:
+        return other.power < bound and other.known_at > frame.start
+    return other.power < RIPPLE * bound and abs(frame.start - other.start) < SLIP_S
