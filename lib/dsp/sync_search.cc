@@ -16,6 +16,7 @@ constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .65f;
 constexpr double kSureNats = 5;     // for each chip of the word, against its opposite
 constexpr double kClickNats = 2.9;  // the most that a wrong chip weighs, as an echo may cause it
 constexpr double kDoubtfulDeviation = .5;  // of the least: noise shrinks what is measured
+constexpr double kLeastDepth = .4;  // of OOK; chips three times as fast leave a ripple of a third
 constexpr int kChipsAnError = 24;   // of the preamble
 constexpr double kMostSpill = .45;  // of a chip's level, into each neighbour
 
@@ -116,6 +117,14 @@ struct Levels {
     }
 };
 
+// Whether the chips that look wrong are beyond doubt, so that a better reading is of no use.
+bool is_another_word(const float* heard, Chips chips, int preamble, const Levels& fit) {
+    for (size_t k = preamble; k < chips.size(); ++k) {
+        chips[k] = (heard[kPhases * k] - fit.centre) * fit.swing > 0 ? 1 : -1;
+    }
+    return Levels(heard, chips, preamble).clear;
+}
+
 RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<double>& trace,
                                  double rate, double sample_rate, int64_t searched, bool& hopeful) {
     const int preamble = pattern.preamble.size(), word = pattern.words[0].size();
@@ -183,6 +192,8 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
         const Levels fit(heard + position, chips, preamble);
         const double deviation = fsk ? std::abs(fit.swing + 2 * fit.spill) * hertz : 0;
         if (deviation < kDoubtfulDeviation * pattern.least_deviation) continue;
+        if (!fsk && fit.swing + 2 * fit.spill < kLeastDepth * fit.centre) continue;
+        if (fit.against > 0 && is_another_word(heard + position, chips, preamble, fit)) continue;
         const bool clear = fit.clear &&
                            deviation >= pattern.least_deviation &&
                            deviation <= pattern.most_deviation;

@@ -1,6 +1,7 @@
 """A user's file of FSK and OOK protocols."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,6 +51,13 @@ def test_a_row_names_its_own_waveform_and_no_other(row, seed):
         fsk(250e3, bits, row.rate, *row.deviations) if row.deviations else pulses(250e3, bits, 2e3)
     )
     assert recognised(scene_of(other, 250e3, 12), protocols) is None
+
+
+def test_a_ripple_on_a_carrier_is_not_ook():
+    rows = rows_in(TEXT)
+    waveform = keyed(np.random.default_rng(0), 250e3, rows[1])
+    rippled = replace(waveform, samples=0.6 + 0.4 * waveform.samples)
+    assert recognised(scene_of(rippled, 250e3, 30), with_rows(rows)) is None
 
 
 def test_the_file_is_a_model_that_keeps_the_shipped_labels(cli, tmp_path):

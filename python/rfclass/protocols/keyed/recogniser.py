@@ -21,7 +21,7 @@ FAINT_WIDTH = 0.02  # of a row's own width: the box of a faint burst may be only
 LEAST_EB_N0 = 0.25
 LINE_WIDTH, PREAMBLE_WIDTH = 30e3, 150e3
 SHORT_S, FAINT_SHORT_S, SHORT_WIDTH = 4e-4, 1e-3, 1.1e6
-MOST_HINTS = 2
+MOST_HINTS, NEAR_MISS = 2, 0.78  # the likeness that only echoes, not noise, have lowered
 CLOSE_WIDTH = 700e3  # wider frames are short, and may follow each other closely
 AWAITED_CHIPS, MOST_PATIENCE_S = 1700, 0.05  # a preamble of 200 octets, and the sync word
 OOK_PAUSE_S = 0.02  # so that the repeats of a message are one transmission
@@ -71,12 +71,13 @@ class Keyed(Recogniser):
         ]
 
     def _thoroughly(self, burst: Burst, near_misses: list[Sync]) -> Sync | None:
+        faint = is_faint(burst)
         for hint in near_misses[:MOST_HINTS]:
-            if hint.row in self._family_of and (
-                sync := read_before(burst, self._family_of[hint.row], hint)
-            ):
+            family = self._family_of.get(hint.row)
+            likely = faint or hint.confidence > NEAR_MISS
+            if family and likely and (sync := read_before(burst, family, hint)):
                 return sync
-        if not is_faint(burst):
+        if not faint:
             return None
         families = dict.fromkeys(
             self._family_of[row]
