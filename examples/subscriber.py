@@ -7,7 +7,8 @@ import sys
 import zmq
 
 socket = zmq.Context().socket(zmq.SUB)
-socket.heartbeat_ivl, socket.heartbeat_timeout = 1000, 3000  # to notice a sensor's power cut
+# Without these, a sensor that loses power is never found again.
+socket.tcp_keepalive = socket.tcp_keepalive_idle = socket.tcp_keepalive_intvl = 1
 socket.connect(sys.argv[1] if len(sys.argv) > 1 else "tcp://127.0.0.1:5555")
 socket.subscribe("transmission/")
 while True:

@@ -1,5 +1,7 @@
 """What the Classifier gives beside its events: PDUs and short tags, and its filter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pmt
 import pytest
@@ -53,10 +55,32 @@ def test_a_pdu_holds_one_transmission_alone(scene, rate):
         assert envelope.std() < 0.1 * envelope.mean()  # with its neighbour, it would beat
 
 
+def test_tags_of_bursts_lie_where_they_should_on_any_number_of_threads(scene):
+    starts = [event for event in rfclass.stream([scene.samples], RATE) if event.type == "start"]
+    classifier = rfclass.classifier(None, RATE, threads=2)
+    tags = run(scene.samples, [classifier], most_a_call=4000).tags
+    assert [at for at, *_ in tags] == sorted(event.decided_at for event in starts)
+    tags = run(scene.samples, [rfclass.classifier(None, RATE, tags="short")]).tags
+    found = {(key, label): at for at, key, label in tags}
+    for box in scene.boxes:
+        edges = found["start", box.label], found["end", box.label]
+        assert edges == pytest.approx((box.start, box.stop), abs=0.0005 * RATE)
+
+
+def test_two_models_in_one_classifier_name_technology_and_device(scene, toy_model):
+    shipped = rfclass.load_model()
+    knows_none = replace(shipped, card=replace(shipped.card, settings={}))
+    for technology, wanted in ((shipped, {"lora_sf7", "ieee802154g"}), (knows_none, {"unknown"})):
+        classifier = rfclass.classifier([toy_model, technology], RATE, isolate=True)
+        events = of_type(run(scene.samples, [classifier]).events)
+        assert {event["technology"] for event in events} == wanted
+        assert all(event["label"] == event["device"] in bursts.TONES for event in events)
+
+
 def test_a_whole_band_model_gives_pdus_too(toy_model):
     samples, _ = bursts.stream_of(list(bursts.TONES))
     pdus = pdus_of(samples, rfclass.classifier(toy_model, bursts.RATE))
-    assert [about["label"] for about, _ in pdus] == list(bursts.TONES)
+    assert [about["device"] for about, _ in pdus] == list(bursts.TONES)
     for about, signal in pdus:
         assert about["centre"] == pytest.approx(bursts.TONES[about["label"]], abs=1e3)
         assert np.median(np.abs(signal)) == pytest.approx(bursts.LEVEL, rel=0.05)

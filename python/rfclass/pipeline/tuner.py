@@ -49,7 +49,7 @@ class Tuner(Resampler):
 def _check_rate(card: Card, rate: float) -> None:
     if not (math.isfinite(rate) and 0 < rate <= MAX_RATE):
         raise RfclassError(f"a sample rate of {rate:g} S/s is not usable; give the stream's rate")
-    needs_whole_band = card.architecture != "ewine"  # a fingerprint lies beside the signal too
+    needs_whole_band = card.architecture != "ewine"  # a device's marks lie beside the signal too
     if needs_whole_band and rate < (card.sample_rate or 0) * (1 - RATE_TOLERANCE):
         raise RfclassError(
             f"{card.name} was trained at {card.sample_rate:.10g} S/s, and {rate:.10g} S/s lacks "

@@ -17,6 +17,7 @@ from ..dsp.kernels import native
 from ..models.card import UNKNOWN
 from ..models.engines import open_engine
 from ..models.file import Model
+from ..models.variants import EWINE
 from ..options import Options
 from .labeller import Finding, Labeller, WindowSink
 
@@ -144,9 +145,11 @@ class WindowLabeller(Labeller):
         windows = self._windows_of(burst)[1]
         last_window = windows + -windows % self._engine.tile - 1
         last_sample = last_window * self._card.stride + self._card.window - 1
+        label = self._card.labels[best] if share >= self.threshold else UNKNOWN
+        names_technologies = self._card.architecture == EWINE
         finding = Finding(
             final=burst.ended,
-            label=self._card.labels[best] if share >= self.threshold else UNKNOWN,
+            label=label,
             confidence=share,
             start=burst.start,
             stop=burst.stop,
@@ -154,6 +157,8 @@ class WindowLabeller(Labeller):
             lower_edge=burst.lower_edge,
             upper_edge=burst.upper_edge,
             snr_db=burst.snr_db,
+            technology=label if names_technologies else None,
+            device=None if names_technologies else label,
         )
         unannounced = burst.ended and self._announced != burst.start
         self._announced = burst.start
