@@ -41,6 +41,10 @@ class Mode:
     def known(self) -> bool:
         return self.factor in FACTORS and self.bandwidth in BANDWIDTHS
 
+    @property
+    def opposite(self) -> "Mode":
+        return Mode(self.factor, self.bandwidth, not self.inverted)
+
     def widened(self, octaves: int) -> "Mode":
         """The mode of the same slope that is this much wider."""
         return Mode(self.factor + 2 * octaves, self.bandwidth * 2**octaves, self.inverted)

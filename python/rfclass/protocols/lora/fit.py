@@ -14,6 +14,7 @@ from ...dsp.arrays import moving_sum, power_of
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fft
 from .chirps import FACTORS, Mode, Sync, dechirp, references
+from .interference import without_carriers
 from .symbols import (
     LEAST_SYMBOLS,
     Symbols,
@@ -48,7 +49,8 @@ def surroundings(
     air: Baseband, centre: float, bandwidth: float, start: float, stop: float
 ) -> Baseband:
     """A channel and half as much again on each side, at two samples a chip."""
-    return air.channel(centre, 1.5 * bandwidth, 2 * bandwidth, start=start, stop=stop, skirt=0.33)
+    band = air.channel(centre, 1.5 * bandwidth, 2 * bandwidth, start=start, stop=stop, skirt=0.33)
+    return without_carriers(band)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from .symbols import TIMINGS, chips_of, demodulate
 PAR, MAX_STEP = 3.5, 3.5
 DROWNED, DROWNED_STEP = 3.0, -0.2  # a symbol with this much more power in its channel tells little
 FAINTEST = 0.1  # of the packet's level: less is a window that only touches it
+CLICK_WEIGHT = 3.0
 GIVE_UP = 20.0  # below the highest sum, which outlasts the delimiter
 BACK_SYMBOLS, DELIMITER_SYMBOLS = 16, 4
 LONGEST_S = 20.0
@@ -65,7 +66,10 @@ class Follower:
         around = source(self._centre, mode.bandwidth, start, stop)
         chips = chips_of(around, mode, self._centre, start, stop)
         windows = demodulate(chips, mode, mode.chips // TIMINGS)
-        surprises = windows.surprises * (windows.peaks > FAINTEST * self._level)
+        # Clicks surprise under any slope.
+        clicks = demodulate(chips, mode.opposite, mode.chips // TIMINGS).surprises - PAR
+        surprises = np.maximum(windows.surprises - CLICK_WEIGHT * np.maximum(clicks, 0), 0)
+        surprises *= windows.peaks > FAINTEST * self._level
         whole = len(surprises) // TIMINGS * TIMINGS
         steps = np.minimum(surprises[:whole].reshape(-1, TIMINGS).max(1) - PAR, MAX_STEP)
         drowned = windows.totals[:whole:TIMINGS] > DROWNED * self._total

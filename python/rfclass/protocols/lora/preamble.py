@@ -21,7 +21,6 @@ FALSE_ALARMS = 5e-4  # for each look, direction and bandwidth of noise
 LOOK_SHARE = 0.45  # of the threshold: the most that one look may add
 LEAST_NOISE_BINS, NOISE_BLOCKS = 64, 16
 BATCH = 1 << 15  # samples at a time, which stay in the cache
-PULSE_SAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,6 @@ class Candidate:
     def span(self) -> tuple[float, float]:
         """The time in which to confirm it."""
         return self.start - self.mode.period, self.stop + 3 * self.mode.period
-
-
-def without_pulses(band: Baseband) -> Baseband:
-    """Each moment weighted against its power, so that a loud pulse adds less than noise does."""
-    samples = native.blank_pulses(band.samples, PULSE_SAMPLES)
-    return Baseband(samples, band.rate, band.centre, band.start)
 
 
 class PreambleScan:

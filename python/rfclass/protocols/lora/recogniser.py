@@ -2,14 +2,17 @@
 
 from functools import partial
 
+import numpy as np
+
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser, Search
 from ...dsp.baseband import Baseband
 from .chirps import BANDWIDTHS, FACTORS, Mode
 from .fit import Fit, identify, surroundings
-from .preamble import GATEWAY_FACTORS, PreambleScan, without_pulses
+from .interference import without_carriers, without_pulses
+from .preamble import GATEWAY_FACTORS, PreambleScan
 from .search import DEEP_BANDWIDTH, LoraSearch
-from .slope import SLOPES, likely_mode, without_carriers
+from .slope import SLOPES, likely_mode
 from .symbols import LEAST_SYMBOLS
 
 SYMBOLS = 12  # that are fitted
@@ -18,6 +21,7 @@ WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
 NARROWEST_BOX = 0.65 * BANDWIDTHS[0]  # of more than a piece of one chirp
 CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without dechirping
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
+FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its slope
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
@@ -61,16 +65,16 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
     start, stop = _newest(burst, samples / (1.5 * box.width))
     signal = burst.air.channel(box.centre, box.width, start=start, stop=stop)
     mode = likely_mode(signal, box.width)
-    if not mode and (calmer := without_carriers(signal, burst.power + burst.noise * signal.rate)):
-        mode = likely_mode(calmer, box.width)
+    own = (burst.power + burst.noise * signal.rate) * len(signal.samples)
+    if not mode and np.vdot(signal.samples, signal.samples).real > FOREIGN_POWER * own:
+        mode = likely_mode(without_carriers(signal), box.width)
     if not mode:
         return None
     source = partial(surroundings, burst.air)
     for start, stop in _spans(burst, mode.period):
         fit = identify(source, mode, box.centre, start, stop)
         if not fit and box.duration > LEAST_SHOWN * mode.period:  # that may have been the delimiter
-            opposite = Mode(mode.factor, mode.bandwidth, not mode.inverted)
-            fit = identify(source, opposite, box.centre, start, stop)
+            fit = identify(source, mode.opposite, box.centre, start, stop)
         if _own(burst, fit):
             return fit
     return None

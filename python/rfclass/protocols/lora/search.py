@@ -7,10 +7,11 @@ from ...detect.burst import Box, Burst
 from ...detect.recogniser import Search, Sighting
 from ...dsp.baseband import Baseband
 from .chirps import Mode, Sync
-from .excision import without_packet
 from .fit import Source, identify, surroundings
 from .follower import Follower
-from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan, without_pulses
+from .interference import without_carriers, without_packet, without_pulses
+from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan
+from .symbols import is_image
 
 DEEP_BANDWIDTH = 125e3
 BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
@@ -53,7 +54,8 @@ class LoraSearch(Search):
             return []
         self._searched = air.stop
         if self._scans:
-            band = without_pulses(air.between(min(scan.next for scan in self._scans), air.stop))
+            band = air.between(min(scan.next for scan in self._scans), air.stop)
+            band = without_pulses(without_carriers(band))
             self._waiting += [each for scan in self._scans for each in scan.advance(band)]
         for host in self._hosts.values():
             self._waiting += self._guests(air, host)
@@ -116,7 +118,8 @@ class LoraSearch(Search):
             else:
                 self._followers.append(follower := Follower(fit, source, air.start))
                 follower.advance(source, air.stop, final)
-                yield follower.sighting
+                if not is_image(air, fit.symbols):
+                    yield follower.sighting
 
     def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
         own = (

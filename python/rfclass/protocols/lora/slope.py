@@ -9,9 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
-from ...dsp.fft import fft, ifft
 from ...dsp.kernels import native
 from .chirps import BANDWIDTHS, FACTORS, Mode
 
@@ -20,7 +18,6 @@ SLOPES = np.unique([mode.slope for mode in MODES])
 LEAST_LAG = 1.8
 SIGMAS = 4.0  # noise passes about once in a thousand bursts
 LEAST_SCORE = 0.08  # a clean packet scores 0.5 to 1, and one at 0 dB about 0.15
-FOREIGN_POWER, CARRIER_LEVEL = 1.5, 16.0  # over the burst's power; over that spread across all bins
 
 
 def likely_mode(signal: Baseband, width: float) -> Mode | None:
@@ -38,16 +35,6 @@ def likely_mode(signal: Baseband, width: float) -> Mode | None:
     modes = (mode for mode in MODES if mode.slope == slopes[best])
     mode = min(modes, key=lambda mode: abs(math.log(mode.bandwidth / width)))
     return Mode(mode.factor, mode.bandwidth, bool(means[best].imag < 0))
-
-
-def without_carriers(signal: Baseband, power: float) -> Baseband | None:
-    """A spur or a narrow neighbour hides a slope. None if the signal has only its own `power`."""
-    samples = signal.samples
-    if np.vdot(samples, samples).real <= FOREIGN_POWER * power * len(samples):
-        return None
-    spectrum = fft(samples)
-    spectrum[power_of(spectrum) > CARRIER_LEVEL * power * len(samples)] = 0
-    return Baseband(ifft(spectrum), signal.rate)
 
 
 @lru_cache(maxsize=256)

@@ -14,9 +14,10 @@ LEAST_SYMBOLS = 3
 TIMINGS = 4  # tried within a symbol
 FALSE_ALARMS = 1e-10  # the chance that noise passes for symbols, at one timing
 DETUNING_BINS = 6  # a rival slope smears a symbol's tone over this many
-OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.2  # over the one, as a ratio; over the others, as a share
+OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.03  # over the one, as a ratio; over the others, as a share
 LEAST_EVENNESS = 0.35  # of the lower quartile of the symbols' peaks to the upper
 LEAST_PARITY = 0.25  # of the odd symbols to the even: a wider preamble crosses every second one
+IMAGE_REJECTION = 10.0  # the least that a receiver has
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def are_chirps(symbols: Symbols, rivals: np.ndarray) -> bool:
     count, peak = len(rivals), float(symbols.peaks.mean())
     opposite = chance_peak(rivals)
     noise = float(np.mean(symbols.totals - symbols.peaks)) / symbols.mode.chips
-    lead = peak - rivals[:, 1:].mean(0).max() + 2 * math.sqrt(noise * peak / count)
+    lead = peak - rivals[:, 1:].mean(0).max() + math.sqrt(noise * peak / count)
     either = np.maximum(symbols.peaks, rivals[:, 0])  # the delimiter sweeps the other way
     halves = either[::2].mean() - opposite, either[1::2].mean() - opposite
     either.sort()
@@ -102,6 +103,17 @@ def are_chirps(symbols: Symbols, rivals: np.ndarray) -> bool:
         and either[count // 4] > LEAST_EVENNESS * either[-1 - count // 4]
         and min(halves) > LEAST_PARITY * max(halves)
     )
+
+
+def is_image(air: Baseband, symbols: Symbols) -> bool:
+    """Whether a far stronger packet at the mirror frequency has the same symbols, mirrored."""
+    mode, start = symbols.mode, symbols.start
+    stop = start + len(symbols.bins) * mode.period
+    cause = demodulate(chips_of(air, mode, -symbols.centre, start, stop), mode.opposite, mode.chips)
+    count = min(len(cause.bins), len(symbols.bins))
+    apart = (cause.bins[:count] + symbols.bins[:count] + 2) % mode.chips
+    stronger = cause.peaks[:count] > IMAGE_REJECTION * symbols.peaks[:count]
+    return bool(np.sum((apart < 4) & stronger) >= count / 2)
 
 
 def chance_peak(rivals: np.ndarray) -> float:

@@ -1,0 +1,66 @@
+"""Take out of a band what would hide chirps: carriers, pulses, and a packet of another slope."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...arrays import Samples
+from ...dsp.arrays import hann, padded, power_of, quantile
+from ...dsp.baseband import Baseband
+from ...dsp.fft import fast_size, ifft
+from ...dsp.kernels import native
+from ...dsp.peaks import peak_of
+from .chirps import Mode, dechirp, references
+
+CARRIER_LOOKS, CARRIER_LOOK_S, LEAST_LOOK = 5, 1e-3, 64
+CARRIER_CONTRAST, CARRIER_BINS = 8.0, 3  # over the bins that far away, in most looks
+MAX_CARRIERS = 5
+PULSE_SAMPLES = 64
+WINDOWS_A_SYMBOL, LEAST_WINDOW = 4, 64
+CEILING, CEILING_QUANTILE = 2.0, 0.75  # the packet fills few bins, and the other one half of them
+
+
+def without_carriers(band: Baseband) -> Baseband:
+    """Notch the strongest lines that stay: spurs, the DC offset and narrow transmissions."""
+    count = len(band.samples)
+    size = fast_size(max(min(round(CARRIER_LOOK_S * band.rate), count // CARRIER_LOOKS), LEAST_LOOK))
+    if count < 2 * size:
+        return band
+    step = (count - size) / (CARRIER_LOOKS - 1)
+    power = power_of(dechirp(band.samples, _tapered(0, size, 1), 0, step, CARRIER_LOOKS)[:, 0])
+    power.sort(0)
+    levels = power[CARRIER_LOOKS // 2].take(np.arange(-CARRIER_BINS, size + CARRIER_BINS), mode="wrap")
+    beside = np.maximum(levels[:size], levels[-size:])
+    lines = np.flatnonzero(levels[CARRIER_BINS:-CARRIER_BINS] > CARRIER_CONTRAST * beside)
+    turns = []
+    for line in sorted(lines.tolist(), key=lambda line: -levels[line + CARRIER_BINS]):
+        three = levels[line + CARRIER_BINS - 1 : line + CARRIER_BINS + 2]
+        if three.argmax() == 1 and len(turns) < MAX_CARRIERS:
+            turns.append((line - 1 + peak_of(np.log(three + 1e-6 * three[1]))) / size)
+    return replace(band, samples=native.notch(band.samples, size // 2, turns), dc=0j) if turns else band
+
+
+def without_pulses(band: Baseband) -> Baseband:
+    """Each moment weighted against its power, so that a loud pulse adds less than noise does."""
+    return replace(band, samples=native.blank_pulses(band.samples, PULSE_SAMPLES), dc=0j)
+
+
+def without_packet(band: Baseband, mode: Mode) -> Baseband:
+    """Dechirp overlapping windows, limit the bins that stand out, and chirp them again."""
+    hop = max(round(mode.period * band.rate / WINDOWS_A_SYMBOL), LEAST_WINDOW) // 2
+    undoing = _tapered(mode.slope / band.rate**2, 2 * hop, 0.5)
+    spectra = dechirp(padded(band.samples, hop, 2 * hop), undoing, step=hop)[:, 0]
+    power = power_of(spectra)
+    ceiling = CEILING * quantile(power[:, :: hop // 16], CEILING_QUANTILE)[:, None]
+    ceiling += np.float32(1e-35)
+    spectra *= np.sqrt(ceiling / np.maximum(power, ceiling, out=power))
+    windows = ifft(spectra, out=spectra)
+    windows *= undoing.conj()
+    samples = (windows[1:, :hop] + windows[:-1, hop:]).ravel()[: len(band.samples)]
+    return replace(band, samples=samples)
+
+
+@lru_cache(maxsize=128)
+def _tapered(slope: float, length: int, exponent: float) -> Samples:
+    return references((slope,), length) * hann(length) ** np.float32(exponent)
