@@ -97,9 +97,7 @@ def make_folder(path: str | Path) -> None:
 
 
 @contextmanager
-def replacing(
-    path: str | Path, kind: FileKind | None = None, inputs: Inputs = ()
-) -> Iterator[Path]:
+def replacing(path: str | Path, kind: FileKind) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     target = Path(path).resolve()
     scratch = target.with_name(f".{target.stem}.{os.urandom(4).hex()}.part{target.suffix}")
@@ -108,8 +106,7 @@ def replacing(
             yield scratch
             with scratch.open("rb") as written:
                 os.fsync(written.fileno())
-            if kind:  # last of all: the file may have appeared during the work
-                _check_replaceable(Path(path), kind, inputs)
+            _check_replaceable(Path(path), kind)  # it may have appeared during the work
             if target.exists():
                 scratch.chmod(target.stat().st_mode)
             scratch.replace(target)
@@ -131,7 +128,7 @@ def locked(path: str | Path) -> Iterator[None]:
     yield
 
 
-def _check_replaceable(target: Path, kind: FileKind, inputs: Inputs) -> None:
+def _check_replaceable(target: Path, kind: FileKind, inputs: Inputs = ()) -> None:
     if not target.exists():
         return
     if not target.is_file():

@@ -14,12 +14,14 @@ import numpy as np
 import pytest
 from gnuradio.rfclass import files
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.models.file import load_model
 from gnuradio.rfclass.recordings import open_recording
 
 from support import bursts
 from support.formats import WRITERS, noise, write_raw, write_sigmf
 
 RFCLASS = Path(sys.executable).with_name("rfclass")
+DEVICES = Path(__file__).parents[1] / "stored" / "fingerprint-v1.pt"
 KINDS = [files.MODEL, files.ONNX, files.PAGE, files.PICTURE, files.WINDOW_LABELS, files.RECORDING]
 
 
@@ -32,13 +34,13 @@ def work(tmp_path, toy_model):
     """A user's folder."""
     samples, _ = bursts.stream_of(["low", "high"])
     write_sigmf(tmp_path / "a", samples)
-    for name in ("b_1000k.cf32", "c_1000k.cf32", "d.png", "d.onnx"):
-        write_raw(tmp_path / name, samples)
+    for name in ("b_1000k.cf32", "c_1000k.cf32", "d.png", "d.onnx", "out/kinds.png"):
+        write_raw(tmp_path / name, samples / 2)
     np.save(tmp_path / "e.npy", samples)
     for name in ("set.csv", "out/results.csv"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"path,label\n{tmp_path}/a,low\n{tmp_path}/b_1000k.cf32,high\n")
     (tmp_path / "m.pt").write_bytes(toy_model.read_bytes())
+    (tmp_path / "devices.pt").write_bytes(DEVICES.read_bytes())
     (tmp_path / "k.key").write_text("precious")
     return tmp_path
 
@@ -49,8 +51,14 @@ def work(tmp_path, toy_model):
         "classify -m m.pt --windows a.sigmf-data a.sigmf-meta",
         "classify -m m.pt --windows b_1000k.cf32 c_1000k.cf32",
         "classify -m m.pt --windows e.npy a.sigmf-meta",
+        "classify --plot d.png a.sigmf-meta",
+        "classify --store b_1000k.cf32 c_1000k.cf32",
+        "enroll set.csv -m devices.pt -o b_1000k.cf32",
+        "teach set.csv -o set.csv",
+        "discover a.sigmf-meta -o out",
+        "report site.db -o a.sigmf-meta",
+        "synth scene a --seconds 0.1",
         "train set.csv -o set.csv",
-        "train set.csv -o c_1000k.cf32",
         "evaluate m.pt set.csv -o out",
         "study set.csv -o out",
         "export m.pt -o d.onnx",
@@ -107,6 +115,15 @@ def test_updates_under_the_lock_lose_nothing(tmp_path):
     for action in (threading.Thread.start, threading.Thread.join):
         list(map(action, threads))
     assert path.read_text() == "30"
+
+
+def test_two_enroll_runs_on_one_model_both_count(tmp_path):
+    (model := tmp_path / "m.pt").write_bytes(DEVICES.read_bytes())
+    first, second, *others = load_model(model).card.labels
+    command = [RFCLASS, "enroll", "-m", model, "-o", model, "--remove"]
+    runs = [subprocess.Popen([*command, label]) for label in (first, second)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert list(load_model(model).card.labels) == others
 
 
 def test_a_full_disk_names_its_file(cli, work):

@@ -1,5 +1,0 @@
-"""Moved to the package itself."""
-
-from ..quantities import quantity
-
-__all__ = ["quantity"]
