@@ -173,15 +173,15 @@ class _Spectrum:
             low, high = max(where.low - self._low, 0), where.high - self._low
             if share <= 0 or high <= 0 or low >= len(excess):
                 continue
-            density = share * other.power / where.bins
-            if excess[low:high].sum() > OVERLAID * share * other.power or (
-                density < DEPTH * excess[strongest] and not low <= strongest < high
-            ):
+            overlaid = excess[low:high].sum() > OVERLAID * share * other.power
+            density, inside = share * other.power / where.bins, low - 1 <= strongest <= high
+            if overlaid or (density < DEPTH * excess[strongest] and not inside):
                 excess[low:high] -= density
-            elif low - 1 <= strongest <= high:
+            elif 2 * where.bins < patch.bins and (inside or where.bins <= NARROW_BINS):
+                covered = slice(max(low - 1, 0), high + 1)
+                skipped[covered], excess[covered] = True, 0
+            elif inside:
                 _subtract(excess, self._low, other, min(2 * share, HEADROOM))
-            elif where.bins <= NARROW_BINS and 2 * where.bins < patch.bins:
-                skipped[max(low - 1, 0) : high + 1] = True
             else:
                 wall = low if low > strongest else high - 1
                 excess[slice(wall, None) if low > strongest else slice(high)] = 0

@@ -24,7 +24,8 @@ LEAST = (
     (0.001, ((1.5, 1.5), (12.0, 0.5))),
     (0.0, ((5.0, 2.5), (1.5, 12.0))),
 )
-SHORTEST_S = 60e-6  # less is an impulse
+SHORTEST_S = 40e-6  # a spark has its energy in less; 100 us of noise-like signal has it in 50
+FLAT_LOOKS = 24
 ENVELOPE_S = 10e-6
 BRIEF_FRAMES, SPARK_BINS = 4, 128
 SHORT_FRAMES, SHORT_BINS = 24, 12
@@ -49,7 +50,7 @@ def is_clear(air: Air, track: Track) -> bool:
         any(track.level > level and snr > ratio for level, ratio in least)
         and not _is_spur(air, track)
         and _sigmas(track) > SIGMAS
-        and track.box(air.grid).duration > SHORTEST_S
+        and not track.impulsive
     )
 
 
@@ -78,7 +79,8 @@ def is_more_noise(air: Air, track: Track) -> bool:
     patch = patch.during(patch.start, min(patch.stop, track.patch.stop))
     whole = patch.across(0, air.grid.bins)
     ratios = air.spectrogram.power(whole).mean(0) / air.floor.level
-    parts = in_rows(ratios, air.grid.bins // 16).mean(1)
+    count = int(min(max(looks_in(patch.frames, air.grid.bins) / FLAT_LOOKS, 2), 16))
+    parts = in_rows(ratios, air.grid.bins // count).mean(1)
     if parts.max() > FLAT * parts.min():
         return False
     samples = air.isolated(patch).samples
@@ -122,6 +124,8 @@ def time_exactly(air: Air, track: Track) -> None:
     envelope = local_mean(power_of(signal.samples), length)
     top = float(quantile(envelope, 1 - 0.25 / (patch.frames + 2)))
     noise = track.noise * signal.rate / air.grid.bin_hz
+    powers = np.maximum(power_of(signal.samples).astype(float) - noise, 0)
+    track.impulsive = powers.sum() ** 2 < SHORTEST_S * signal.rate * (powers @ powers)
     on = envelope > max(0.08 * top, noise * gamma_quantile(5.0, length / 1.5))
     if run := run_around(on, int(envelope.argmax()), len(on)):
         start, stop = (signal.start + edge / signal.rate for edge in run)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dsp.arrays import in_rows, kurtosis, power_of, quantile, run_around
+from ..dsp.arrays import dilated, in_rows, kurtosis, power_of, quantile, run_around
 from ..dsp.baseband import Baseband
 from .air import Air
 from .burst import Burst, Recognition
@@ -14,7 +14,8 @@ from .grid import ROW, Patch
 from .spectrogram import Spectrogram
 
 QUIET_SHARE, QUIET_OF_NOISE = 0.2, 0.56  # a quantile of a bin's rows, and where noise has it
-NOISE_PEAK = 3.0
+NOISE_PEAK, LOUD = 3.0, 100.0
+RECOVERY_ROWS, LEAST_CALM_ROWS = 16, 48
 HUMP, HUMP_DEPTH, BASE_SHARE, MOST_HUMPS = 3.0, 0.03, 0.1, 12
 CARRIER_BINS = 5
 STRETCH_S, STRETCH_MISFIT = 8e-3, 1.6
@@ -50,10 +51,19 @@ def _quiet_level(rows: np.ndarray) -> np.ndarray:
     rows = rows[rows.any(1)].astype(np.float64) + LEAST_POWER  # digital silence is no noise
     if not len(rows):
         return np.full(rows.shape[1], LEAST_POWER)
+    level, gains = _typical(rows)
+    # A strong signal changes the floor, through the receiver's gain control and its distortion.
+    calm = ~dilated((rows / level).max(1) > LOUD * gains, RECOVERY_ROWS)
+    return _typical(rows[calm])[0] if LEAST_CALM_ROWS <= calm.sum() < len(rows) else level
+
+
+def _typical(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each bin's mean over the rows in which it holds only noise, and each row's gain."""
     gains = quantile(rows / quantile(rows.T, QUIET_SHARE), 0.3)
-    rows /= (gains / np.median(gains))[:, None]
+    gains /= np.median(gains)
+    rows = rows / gains[:, None]
     quiet = rows <= NOISE_PEAK / QUIET_OF_NOISE * quantile(rows.T, QUIET_SHARE)
-    return (rows * quiet).sum(0) / quiet.sum(0)
+    return (rows * quiet).sum(0) / quiet.sum(0), gains
 
 
 def _hump(level: np.ndarray, untested: np.ndarray, peak: int, base: float) -> tuple[int, int]:

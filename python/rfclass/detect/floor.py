@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats
+from ..dsp.arrays import quantile
 from ..dsp.kernels import native
 from .grid import COLUMN, HISTORY, ROW, Patch
 from .spectrogram import Spectrogram, from_ring
@@ -64,16 +65,21 @@ class Floor:
     def spur_gains(self, gains: Floats) -> Floats:
         return np.maximum(gains / np.float32(self.gain), 1)
 
+    def follow_gain(self) -> bool:
+        """Make the last block's gain the usual one, if it has stepped."""
+        gain = float(quantile(self._measured, 0.5))
+        if 1 / GAIN_STEP < gain / self.gain < GAIN_STEP or gain < SILENT_GAIN * self.gain:
+            return False
+        self.spurs = self.spurs * max(gain / self.gain, 1)
+        self.gain = gain
+        self._into_cells()
+        return True
+
     def learn(self, spectrogram: Spectrogram, block: Patch, free: np.ndarray) -> None:
         """From the `free` bins of the block that was last heard."""
-        measured = np.sort(self._measured)
-        if measured[0] < SILENT_GAIN * self.gain:
+        if self._measured.min() < SILENT_GAIN * self.gain:
             return
-        gain = float(measured[len(measured) // 2])
-        if not 1 / GAIN_STEP < gain / self.gain < GAIN_STEP and free.mean() > 1 - GAIN_QUANTILE:
-            self.spurs = self.spurs * max(gain / self.gain, 1)
-            self.gain = gain
-            self._into_cells()
+        if free.mean() > 1 - GAIN_QUANTILE and self.follow_gain():
             return
         gains = self.gains(block.start, block.stop)
         usual = (gains == np.float32(self.gain)).astype(np.float32)

@@ -19,6 +19,7 @@ from .tracker import Tracker
 
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
 LONGEST_S, FAINT_S, FAINT_LEVEL = 20.0, 2.0, 1.0
+GAIN_STEP_S = 0.1  # noise that fills the band for longer is the receiver's
 LEAST_REST_S, REST_SHARE = 20e-6, 0.25
 MOST_KEPT = 1 << 22  # samples of one burst
 ROUNDS = 2000
@@ -253,7 +254,9 @@ class Reporter:
         if not (final or track.ended) and age < self._patience(self._burst(track, False)):
             return False
         if not track.recognition:
-            if not is_clear(air, track):
+            if not is_clear(air, track) or (
+                track.noise_like and track.patch.stop >= air.spectrogram.stop - STEADY_PAUSE
+            ):
                 return False
             burst = self._burst(track)
             if not final and any(age < each.patience(burst) for each in self._protocols):
@@ -264,6 +267,9 @@ class Reporter:
     def _admit_if_it_stays(self, track: Track, age: float) -> None:
         """What stays is reported once, and then becomes the floor."""
         air = self._air
+        if track.noise_like and not (track.recognition or track.ended) and age > GAIN_STEP_S:
+            air.floor.follow_gain()
+            track.ended = track.done = True
         faint = track.level < FAINT_LEVEL or not track.announced
         if not (track.recognition or track.ended or track.done) and age > (
             FAINT_S if faint else LONGEST_S

@@ -97,12 +97,14 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             and is_harmonic(air, track, other)
         )
         tone = found is Relation.TOGETHER and not weaker and are_near(air, track, other)
-        if (found is Relation.PART or tone) and not (harmonic or other.recognition):
+        part = found is Relation.PART and are_near(air, track, other)
+        if (part or tone) and not (harmonic or other.recognition):
             other.join(air, track)
         elif (
             harmonic
             or tone
             or found is Relation.FOLLOWS
+            or (found is Relation.PART and not other.recognition)
             or (weaker and (found is Relation.TOGETHER or is_dc_offset(air, track, driven=True)))
         ):
             track.blame(other)

@@ -16,8 +16,10 @@ from .track import Track
 SIGMAS = 4.0
 SAME_LEVEL = 0.3  # of its level; less is "absent" and more is "present"
 SLACK = 2  # frames by which two edges that fall together may seem apart
-LEAST_FRAMES, LEAST_PULSES, KEYED_ALIKE = 6, 6, 0.5
-PART_POWER, PART_GAP_HZ, PART_UNSTEADINESS = 0.08, 250e3, 0.55
+LEAST_FRAMES, LEAST_PULSES, CLEAR_LEVEL = 6, 6, 20.0
+KEYED_STRAY, KEYED_ALIKE = 0.15, 0.7
+PART_POWER, PART_GAP_HZ, OPPOSED = 0.15, 250e3, 0.6
+LEAK_POWER, ENDS_APART = 0.02, 24
 SKIRT_FRAMES, SKIRT_VALLEY = 64, 0.3
 ONSET_S = 0.03
 
@@ -36,27 +38,41 @@ def relation(air: Air, track: Track, stronger: Track) -> Relation:
     slack = SLACK + other_gate.smoothing
     start = max(min(own.start, other.start), own.start - 4 * BLOCK)
     stop = max(own.stop, min(other.stop, own.stop + 4 * BLOCK))
-    mine, theirs = gate.presence(start, stop), other_gate.presence(start, stop)
+    in_band = 2 * own.shared_bins(other) > own.bins
+    mine = gate.presence(start, stop, [] if in_band else [stronger.as_neighbour(stop)])
+    theirs = other_gate.presence(start, stop)
     frames = mine.start + np.arange(len(mine.on))
     inside = (frames >= own.start) & (frames < own.stop)
     on = theirs.on & (frames >= other.start) & (frames < other.stop)
     near, my_frames = dilated(on, slack), mine.on & inside
-    if 2 * own.shared_bins(other) > own.bins:
+    if in_band:
         if (my_frames & ~near).sum() > max(air.grid.frames_in(ONSET_S), on.sum() // 2):
             return Relation.INDEPENDENT
         return _within_its_band(track, stronger, theirs.excess, inside, on)
     if _take_turns(air, track, stronger, mine.excess, theirs.excess, my_frames, on):
         return Relation.PART
+    if _is_leak(air, track, stronger):
+        return Relation.TOGETHER if track.ended else Relation.UNDECIDED
     together, alone, absent = (
         _mean(mine.excess, frames, own.bins)
         for frames in (inside & near, inside & ~near, on & ~dilated(inside, gate.smoothing))
     )
     pulses = int((on[1:] & ~on[:-1] & inside[1:]).sum())
     if pulses >= LEAST_PULSES and (
-        alone[0] + alone[1] < SAME_LEVEL * together[0]
+        alone[0] + alone[1]
+        < (SAME_LEVEL if track.power < PART_POWER * stronger.power else KEYED_STRAY / 3)
+        * together[0]
         or np.corrcoef(mine.excess[inside], theirs.excess[inside])[0, 1] > KEYED_ALIKE
     ):
-        return Relation.FOLLOWS
+        if track.power < PART_POWER * stronger.power:
+            return Relation.FOLLOWS
+        # Two senders of one model may be in step through their preambles.
+        settled = track.ended or own.frames > 8 * BLOCK
+        return Relation.TOGETHER if settled else Relation.UNDECIDED
+    if (my_frames & ~near).sum() > max(
+        KEYED_STRAY * my_frames.sum(), LEAST_FRAMES
+    ) and track.level > CLEAR_LEVEL:
+        return Relation.INDEPENDENT
     if alone[0] - alone[1] > SAME_LEVEL * min(max(together[0], 0), track.level):
         return Relation.INDEPENDENT
     if _is_on_skirt(air, track, stronger, mine.start, my_frames):
@@ -72,6 +88,14 @@ def _mean(excess: np.ndarray, frames: np.ndarray, bins: int) -> tuple[float, flo
     if count < LEAST_FRAMES:
         return float(excess[frames].mean()) if count else 0.0, np.inf
     return float(excess[frames].mean()), SIGMAS / looks_in(count, bins) ** 0.5
+
+
+def _is_leak(air: Air, track: Track, stronger: Track) -> bool:
+    """A transmitter's oscillator may show faintly at its edge, from just before it is keyed."""
+    own, other = track.patch, stronger.patch
+    lead, tail = other.start - own.start, abs(own.stop - other.stop)
+    beside = own.shared_bins(other) >= 0 and track.power < LEAK_POWER * stronger.power
+    return beside and -ENDS_APART <= lead < air.grid.frames_in(ONSET_S) and tail < ENDS_APART
 
 
 def _is_missed(my_frames: np.ndarray, without: np.ndarray) -> bool:
@@ -117,7 +141,8 @@ def _take_turns(
     their_frames: np.ndarray,
 ) -> bool:
     """The parts of a signal with a constant envelope add up to something steadier than each."""
-    if not are_near(air, track, stronger) or not my_frames.any() or not their_frames.any():
+    gap = -track.patch.shared_bins(stronger.patch) * air.grid.bin_hz
+    if gap > PART_GAP_HZ or track.power < LEAK_POWER * stronger.power or not my_frames.any():
         return False
     either = my_frames | their_frames
     edges = np.flatnonzero(np.diff(padded(either, 1, 1))).reshape(-1, 2)
@@ -127,8 +152,16 @@ def _take_turns(
         steady[start + 1 : stop - 1] = True
     if 2 * (steady & my_frames).sum() < my_frames.sum() or not (steady & their_frames).any():
         return False
-    one, other = mine[steady] / mine[my_frames].mean(), theirs[steady] / theirs[their_frames].mean()
-    return bool((one + other).std() < PART_UNSTEADINESS * (one.std() + other.std()) / 2**0.5)
+    one, other = mine[steady] - mine[steady].mean(), theirs[steady] - theirs[steady].mean()
+    if one @ other >= -OPPOSED * np.sqrt((one @ one) * (other @ other)):
+        return False
+    # Two senders are opposed too, where a limiter shares its output between them.
+    own, others = track.patch, stronger.patch
+    abut = gap <= 0 and own.shared_frames(others) < ENDS_APART
+    swings = int((np.diff(local_mean(one, 3) > 0) & (np.diff(local_mean(other, 3) > 0))).sum())
+    return (
+        abut or swings >= LEAST_PULSES or (abs(own.stop - others.stop) < ENDS_APART and track.ended)
+    )
 
 
 def are_near(air: Air, track: Track, stronger: Track) -> bool:

@@ -41,6 +41,8 @@ class Track:
     rest_of: float = 0.0
     passband: float = 0.0
     keyed: bool = False  # its carrier comes in pulses
+    impulsive: bool = False
+    noise_like: bool = False  # across the band, as a step of the gain is
     on_frames: int = 0
     crest: float = 0.0  # the most that one of its cells held in each bin
     recognition: Recognition | None = None

@@ -12,6 +12,7 @@ from .track import Track
 MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
 YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
 ABOVE = 3.5  # times what a known signal puts in a cell, and the hit is another signal
+GAIN_STEP = 8.0  # a smaller rise of all the noise is no transmission, however short
 LOUD, MOST_LOUD_BLOCKS = 4.0, 60  # times the noise of the whole band
 NEAR_FRAMES, NEAR_BINS = 2, 48
 GUARD_FRAMES, GUARD_BINS = 2, 1
@@ -23,12 +24,13 @@ class Tracker:
         self._most = MOST_CANDIDATES + int(MOST_A_MHZ * air.grid.sample_rate / 1e6)
         self._hits = NO_HITS
         self.tracks: list[Track] = []  # open, or recent enough to explain others
-        self.dropped = self._loud_blocks = 0
+        self.dropped = self._loud_blocks = self._room = 0
         self._followed: dict[Track, tuple[Patch, float, int]] = {}  # as they were a block ago
 
     def hear(self, block: Patch) -> None:
         cells = self._air.spectrogram.cells(block.start, block.stop)
         hits = self._cfar.hits(cells, self._air.floor, block.start)
+        self._room += self._most
         self._hits = np.concatenate([self._hits, hits]) if len(self._hits) else hits
 
     def around(self, track: Track, patch: Patch) -> list[Track]:
@@ -83,10 +85,9 @@ class Tracker:
         for track in self.tracks:
             if len(hits):
                 hits = hits[~self._explained(hits, track)]
-        for number in range(self._most + 1):
-            if not len(hits):
-                break
-            if number == self._most:
+        while len(hits):
+            self._room -= 1
+            if self._room < 0:
                 self.dropped += _count_apart(hits)
                 break
             best = int(hits[:, SCORE].argmax())
@@ -94,10 +95,11 @@ class Tracker:
             track = Track(seed, 0.0, 0.0)
             if not track.grow(self._air, self.near):
                 taken = touching(hits, seed) & (hits[:, POWER] < ABOVE * hits[best, POWER])
-            elif is_more_noise(self._air, track):
+            elif (noisy := is_more_noise(self._air, track)) and track.level < GAIN_STEP:
                 wide = hits[:, HIGH] - hits[:, LOW] > self._air.grid.bins // 4
                 taken = touching(hits, track.patch) & wide
             else:
+                track.noise_like = noisy
                 own = touching(hits, track.patch)
                 track.crest = float(hits[own, POWER].max(initial=0))
                 taken = self._explained(hits, track)
@@ -161,6 +163,7 @@ class Tracker:
         return free
 
     def forget(self) -> None:
+        self._room = 0
         waiting = [each.patch.start for each in self.tracks if not (each.done or each.announced)]
         self._air.horizon = self._air.spectrogram.stop - BLOCK - BLOCK // 2
         horizon = min([self._air.horizon, *waiting])
