@@ -47,7 +47,7 @@ class FingerprintJudge(Judge):
         kind = kind_of(burst)
         if galleries := [tracks for gate, tracks in self._galleries if gate.admits(kind)]:
             fingerprint = fingerprint_of(burst, self.frequency, kind)
-            return fingerprint and Measured(fingerprint, galleries)
+            return Measured(fingerprint, galleries) if fingerprint else None
         return None
 
     def decide(self, measured: Measured | None, final: bool) -> Verdict:

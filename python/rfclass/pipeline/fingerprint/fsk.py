@@ -39,7 +39,7 @@ def measure(burst: Burst, kind: Signature) -> Measurement | None:
     turns = smoothed(samples[1:] * samples[:-1].conj(), max(round(SMOOTHING * symbol), 1))
     frequency = np.angle(np.append(turns, turns[-1])) / (2 * np.pi)
     some = frequency[:: len(frequency) // 1024 + 1]
-    low, high = quantile(some, 0.15), quantile(some, 0.85)
+    low, high = float(quantile(some, 0.15)), float(quantile(some, 0.85))
     rising, falling = crossings(frequency - (low + high) / 2)
     if min(len(rising), len(falling)) < LEAST_EDGES // 2:
         return None

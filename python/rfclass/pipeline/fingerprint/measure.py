@@ -46,4 +46,4 @@ def fingerprint_of(
         found = PROTOCOLS[kind.protocol](burst)
     else:
         found = MODULATIONS.get(kind.modulation, unkeyed.measure)(burst, kind)
-    return found and Fingerprint(kind, found, frequency, burst.snr)
+    return Fingerprint(kind, found, frequency, burst.snr) if found else None

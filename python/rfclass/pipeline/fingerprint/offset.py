@@ -37,9 +37,9 @@ class Offset:
         self._evidence = np.zeros(len(steps))
         self._informed = ppm is not None
 
-    def revise(self, old: np.ndarray | None, new: np.ndarray | None) -> None:
-        """Replace one sender's log-likelihoods."""
-        self._evidence += (0 if new is None else new) - (0 if old is None else old)
+    def add(self, likelihoods: np.ndarray) -> None:
+        """One sender's, as logarithms."""
+        self._evidence += likelihoods
         self._informed = True
 
     def belief(self, without: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

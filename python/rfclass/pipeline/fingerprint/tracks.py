@@ -16,7 +16,15 @@ ANCHORED = 4  # packets whose mean is where a track began; also the memory of wh
 STEP = 0.3  # of a day's deviation, which a sender may move between two packets
 SURE = 0.8  # the confidence at which a track takes a name from those before it
 UNLIKELY = 9.0  # the logarithm of the odds against a device whose carrier is not worth comparing
+SECOND_TRACK, MOST_CLAIMS = 0.05, 32  # the chance that a device has two; the devices of one
 COMMON = 3  # tracks, from which on their median drift is the receiver's
+
+
+@dataclass(frozen=True)
+class Vote:
+    likelihoods: np.ndarray  # of each offset of the receiver, as logarithms
+    rows: np.ndarray  # the devices that it may be
+    claims: np.ndarray  # [device, offset]: the chance that it is
 
 
 @dataclass(eq=False)
@@ -27,7 +35,7 @@ class Track:
     votes: bool  # false if it may be a sender that another track already stands for
     count: int = 0
     device: int | None = None
-    likelihoods: np.ndarray | None = None  # of each offset of the receiver, as logarithms
+    vote: Vote | None = None
 
 
 class Tracks:
@@ -35,12 +43,13 @@ class Tracks:
         self.gallery, self._sharpness, self._offset = gallery, sharpness, offset
         self._tracks: list[Track] = []  # the one that was heard last is last
         self._clock = gallery.features.index(CLOCK) if CLOCK in gallery.features else None
+        self._claimed = np.zeros((len(gallery.labels), len(offset.grid)), np.float32)
         self.drift = 0.0  # hertz by which all carriers have moved since the run began
 
     def chances(self, values: np.ndarray, noise: float, ppm: float, learn: bool) -> np.ndarray:
         """Of each device. `ppm` is the hertz in one part per million of this burst's frequency."""
         track = self._track_of(values, noise)
-        offsets, weights = self._offset.belief(track.likelihoods if track else None)
+        offsets, weights = self._offset.belief(track.vote.likelihoods if track and track.vote else None)
         places = [self._steadied(values)]
         if track and track.count > ANCHORED:
             moved = np.nan_to_num(self._steadied(track.position) - track.anchor)
@@ -105,9 +114,27 @@ class Tracks:
     def _opened(self, values: np.ndarray, noise: float) -> Track:
         votes = not self._tracks or self._sameness(values, noise, 1.0).max() < 0
         if len(self._tracks) == MOST_TRACKS:
-            self._offset.revise(self._tracks.pop(0).likelihoods, None)
+            self._withdraw(self._tracks.pop(0))
         self._tracks.append(Track(values.copy(), self._steadied(values), noise, bool(votes)))
         return self._tracks[-1]
+
+    def _vote(self, track: Track, ppm: float) -> None:
+        """Weigh each offset. One that makes two senders the same device fits badly."""
+        self._withdraw(track)
+        noise = track.noise / track.count
+        rows, devices, strangers = self._likelihoods(track.anchor, noise, ppm, self._offset.grid)
+        devices *= np.maximum(1 - self._claimed[rows], SECOND_TRACK)
+        total = devices.sum(axis=0) + strangers
+        claims = (devices / total).astype(np.float32)
+        largest = np.argsort(-claims.sum(axis=1))[:MOST_CLAIMS]
+        track.vote = Vote(np.log(total), rows[largest], claims[largest])
+        self._claimed[track.vote.rows] += track.vote.claims
+        self._offset.add(track.vote.likelihoods)
+
+    def _withdraw(self, track: Track) -> None:
+        if vote := track.vote:
+            self._claimed[vote.rows] -= vote.claims
+            self._offset.add(-vote.likelihoods)
 
     def _learn(
         self, track: Track, values: np.ndarray, noise: float, ppm: float, chances: np.ndarray
@@ -125,12 +152,7 @@ class Tracks:
         if track.count <= ANCHORED:
             track.anchor = self._steadied(track.position)
         if track.votes and track.count in (1, ANCHORED):
-            _, devices, strangers = self._likelihoods(
-                track.anchor, track.noise / track.count, ppm, self._offset.grid
-            )
-            likelihoods = np.log(devices.sum(axis=0) + strangers)
-            self._offset.revise(track.likelihoods, likelihoods)
-            track.likelihoods = likelihoods
+            self._vote(track, ppm)
         track.device = int(chances.argmax()) if chances.max() > SURE else track.device
         if chances.max() > SURE:
             for other in self._tracks[:-1]:

@@ -56,7 +56,7 @@ def fit(labelled: list[Labelled], config: TrainConfig) -> tuple[Model, "torch.nn
     )
     model = with_galleries(card, galleries)
     drift = {"drift_hz": round(max(float(own.day[0]) ** 0.5 for own in galleries.values()))}
-    figures = {
+    figures: dict[str, Any] = {
         "simulated_day": calibration.figures and calibration.figures | drift,
         "other_kinds": unknown_share(model, rng),
         "left_out": {label: len(own.foreign) for label, own in devices.items() if own.foreign},

@@ -62,7 +62,7 @@ def read_device(items: Sequence[Labelled]) -> Heard:
         ours, theirs = [prints[each] for each in main], [prints[each] for each in other]
         order = np.isin(sorted(main + other), other)
         substantial = len(other) >= max(SUBSTANTIAL_SHARE * len(main), SUBSTANTIAL_PACKETS)
-        alternate = substantial and np.count_nonzero(np.diff(order)) >= INTERLEAVED
+        alternate = substantial and int(np.diff(order).sum()) >= INTERLEAVED
         if not surely_differ(ours, theirs, at_one_time=alternate):
             own += other
         elif substantial and not (

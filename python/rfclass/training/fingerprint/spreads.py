@@ -29,7 +29,7 @@ UNFORESEEN, UNFORESEEN_OSCILLATOR = 0.08, 0.02
 STEADIEST_HZ, STEADIEST_SHARE, STEADIEST_CLOCK = 150.0, 0.17e-6, 1e-6  # a crystal's usual day
 # The spreads among cheap radios, which count for as much as one more device.
 CRYSTAL_SPREAD, RESONATOR_SPREAD = 10e-6, 70e-6
-CLOCK_SPREAD, FLAW_SPREAD = 20e-6, 0.008
+CLOCK_SPREAD, FLAW_SPREAD = 10e-6, 0.008
 
 # Sets of features that say the same thing: a flaw's phase may hold from packet to packet, or not.
 IMAGES = (("image",), ("image_i", "image_q"), ("opening_image_i", "opening_image_q"))
