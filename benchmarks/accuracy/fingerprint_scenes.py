@@ -1,16 +1,21 @@
 """What a fingerprint model says of streams whose truth is known; the tests share these."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from gnuradio.rfclass.models.file import Model
 from gnuradio.rfclass.options import Options
+from gnuradio.rfclass.pipeline.bursts import bursts_in
 from gnuradio.rfclass.pipeline.events import Event
+from gnuradio.rfclass.pipeline.fingerprint import Fingerprint, fingerprint_of
 from gnuradio.rfclass.pipeline.offline import classify_recording
 from gnuradio.rfclass.recordings import Labelled, Recording
-from gnuradio.rfclass.signals import Box, Fleet, hopping
+from gnuradio.rfclass.signals import Box, Fleet, Scene, hopping
 from gnuradio.rfclass.signals.waveform import shifted
+from gnuradio.rfclass.training.fingerprint.senders import senders_of
+from sklearn.metrics import adjusted_rand_score
 
 
 def heard_in(model: Model, recording: Recording, options: Options | None = None) -> list[Event]:
@@ -47,6 +52,36 @@ def hopping_answers(model: Model, fleet: Fleet, units: Sequence[int], packets: i
     return answers
 
 
+def in_turn(fleet: Fleet, units: Sequence[int], day: int = 1) -> Scene:
+    """One stream with a packet from each of `units`, which may repeat."""
+    takes = [fleet.record(unit, day, 1, take) for take, unit in enumerate(units, 1)]
+    starts = np.cumsum([0, *(len(take.samples) for take in takes)])
+    boxes = [
+        replace(box, start=box.start + start, stop=box.stop + start)
+        for take, start in zip(takes, starts.tolist(), strict=False)
+        for box in take.boxes
+    ]
+    return Scene(np.concatenate([take.samples for take in takes]), fleet.rate, boxes)
+
+
+def judged_in_turn(
+    model: Model,
+    fleet: Fleet,
+    units: Sequence[int],
+    day: int = 1,
+    ppm: float = 0.0,
+    options: Options | None = None,
+) -> tuple[list[tuple[str, list[Event]]], float | None]:
+    """With all signals moved up by `ppm`: each packet's unit and events, and the offset found."""
+    scene = in_turn(fleet, units, day)
+    samples = shifted(scene.samples, fleet.rate, 1e-6 * ppm * fleet.frequency)
+    recording = Recording.from_array(samples, fleet.rate, fleet.frequency)
+    events = list(classify_recording(model, recording, options))
+    heard = [event for event in events if event.type == "transmission"]
+    packets = [(box.label, events_of(box, heard, fleet.frequency)) for box in scene.boxes]
+    return packets, events[-1].ppm
+
+
 def main_name(events: Sequence[Event]) -> str:
     """The name with the most airtime; `unknown` only if there is none, as files hold neighbours."""
     airtime = Counter[str]()
@@ -77,3 +112,24 @@ def shifted_stream(
         if event.type == "transmission"
     ]
     return heard, events[-1].ppm
+
+
+def fingerprints_in(recording: Recording) -> Iterator[tuple[float, Fingerprint | None]]:
+    """Each with the time at which its burst starts."""
+    for burst in bursts_in(recording):
+        yield burst.box.start, fingerprint_of(burst, recording.frequency)
+
+
+def rand_index(truth: Sequence[object], prints: Sequence[Fingerprint | None]) -> float:
+    """Adjusted, of the grouping that `discover --by device` makes. Each loner is a group."""
+    found = senders_of(prints)
+    return adjusted_rand_score(truth, np.where(found < 0, -1 - np.arange(len(found)), found))
+
+
+def tally(outcomes: Sequence[str]) -> str:
+    right, wrong = outcomes.count("right"), outcomes.count("wrong")
+    return f"{right} right and {wrong} wrong of {len(outcomes)}"
+
+
+def show(title: str, rows: dict[str, str]) -> None:
+    print(title, *(f"  {name:38}{value}" for name, value in rows.items()), sep="\n", flush=True)

@@ -1,5 +1,7 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from gnuradio.rfclass.models.fingerprint_file import galleries_of
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.signals import Fleet
 from gnuradio.rfclass.synthesis import write_fleet
-from gnuradio.rfclass.training.fingerprint import enrolled
+from gnuradio.rfclass.training.fingerprint import enroll, enrolled
 from gnuradio.rfclass.training.fingerprint.network import Distances
 
 from support.fleets import answers, recorded, share_right
@@ -78,3 +80,29 @@ def test_the_command_takes_one_label_and_writes_a_whole_model(cli, tmp_path, fle
     assert [e["label"] for e in events if e["type"] == "transmission"] == ["unit_09"] * 10
     centres = torch.tensor(galleries_of(load_model(new))["lora"].centres)
     assert torch.jit.load(new)(centres).argmin(dim=1).tolist() == list(range(8))
+
+
+def test_the_output_is_never_one_of_the_recordings(tmp_path, fleet, model):
+    (recording,) = write_fleet(tmp_path, fleet, [9], days=[0], packets=2)
+    before = recording.read_bytes()
+    with pytest.raises(RfclassError, match="it is an input"):
+        enroll(tmp_path / "day1", model, recording)
+    assert recording.read_bytes() == before
+
+
+def test_two_enrolments_at_once_lose_no_device(tmp_path, fleet, model):
+    save_model(shared := tmp_path / "shared.pt", model, Distances(model))
+    for unit in (8, 9):
+        write_fleet(tmp_path / str(unit), fleet, [unit], days=[0], packets=5)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda unit: enroll(tmp_path / unit / "day1", shared, shared), "89"))
+    assert load_model(shared).card.labels[-2:] == ("unit_08", "unit_09")
+
+
+def test_a_model_of_version_1_takes_another_device(tmp_path):
+    fleet, stored = Fleet(seed=7), Path(__file__).parents[1] / "stored" / "fingerprint-v1.pt"
+    write_fleet(tmp_path, fleet, [4], days=[0], packets=10)
+    enroll(tmp_path / "day1", stored, tmp_path / "new.pt")
+    grown = load_model(tmp_path / "new.pt")
+    assert list(galleries_of(grown)) == ["lora"]
+    assert share_right(grown, recorded(fleet, range(5), day=1, packets=1), 1) == 1

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.accuracy.fingerprint_scenes import hopping_answers
+from benchmarks.accuracy.fingerprint_scenes import hopping_answers, judged_in_turn, outcome
 from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
 from gnuradio.rfclass.recordings import Labelled, Recording
@@ -15,7 +15,7 @@ from gnuradio.rfclass.signals.waveform import filtered, random_bits, shifted, wh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.fleets import answers, fitted, in_turn, recorded, share_right, transmissions
+from support.fleets import answers, fitted, recorded, share_right, transmissions
 
 
 def events(model, chunks, threads=1):
@@ -55,10 +55,9 @@ def test_radios_that_hop_and_overlap_are_named_with_their_technology(fleet, mode
 
 
 def test_a_weak_packet_gives_one_event_and_seldom_a_wrong_name(fleet, model):
-    found = transmissions(model, in_turn(replace(fleet, snr_db=(5, 5)), [*range(8)] * 2))
-    assert len(found) == 16
-    right = sum(event.label == fleet.label(k % 8) for k, event in enumerate(found))
-    assert right >= 8 and right + sum(event.label == "unknown" for event in found) >= 15
+    packets, _ = judged_in_turn(model, replace(fleet, snr_db=(5, 5)), [*range(8)] * 3)
+    outcomes = [outcome(unit, event.label) for unit, (event,) in packets]
+    assert outcomes.count("right") >= 12 and outcomes.count("wrong") <= 1
 
 
 @pytest.mark.parametrize("change", ["spreading factor", "channel", "notch", "retuned"])

@@ -1,6 +1,5 @@
 """Simulated fleets as labelled recordings, and what a model says of them."""
 
-import numpy as np
 from gnuradio.rfclass.pipeline.offline import classify_recording
 from gnuradio.rfclass.recordings import Labelled, Recording
 from gnuradio.rfclass.training.config import TrainConfig
@@ -17,12 +16,6 @@ def recorded(fleet, units, day, packets):
         )
         for u in units
     ]
-
-
-def in_turn(fleet, units, day=1):
-    """One stream with a packet from each of `units`, which may repeat."""
-    takes = [fleet.record(unit, day, 1, take).samples for take, unit in enumerate(units, 1)]
-    return Recording.from_array(np.concatenate(takes), fleet.rate, fleet.frequency)
 
 
 def fitted(labelled):

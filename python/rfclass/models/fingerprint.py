@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 CARRIER, CLOCK = "carrier", "clock"  # in hertz, and the logarithm of a period
-DRIFTING = (CARRIER, CLOCK, "deviation", "pulse")  # oscillators follow heat and the battery
+DRIFTING = (CARRIER, CLOCK, "period", "deviation", "pulse")  # with heat and the battery
 # On most days an oscillator stays near its place. On some it moves many times as far.
-DAY_SHARES, DAY_SCALES = np.array([0.75, 0.18, 0.07]), np.array([1.0, 4.0, 12.0])
+DAY_SHARES, DAY_SCALES = np.array([0.78, 0.17, 0.05]), np.array([1.0, 4.0, 10.0])
 DEGREES_OF_FREEDOM = 4
 STRANGER_ODDS = 0.25  # before the signal is seen
 # Some strangers are of another make, far outside the fleet's spread; most of all in the carrier.

@@ -67,4 +67,4 @@ class FingerprintJudge(Judge):
 
     def status(self) -> dict[str, Any]:
         ppm = self._offset.estimate()
-        return {"ppm": None if ppm is None else round(ppm + self._drift_ppm, 2) + 0.0}
+        return {"ppm": None if ppm is None else round(ppm + float(self._drift_ppm), 2) + 0.0}

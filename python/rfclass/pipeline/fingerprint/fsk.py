@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Samples
 from ...detect.burst import Burst
 from ...dsp.arrays import quantile, smoothed
-from ...models.fingerprint import CARRIER, CLOCK, Measurement
+from ...models.fingerprint import CARRIER, Measurement
 from ...protocols.blind import Signature
 from ...signals.waveform import phasor
 from .carrier import (
@@ -19,7 +19,7 @@ from .carrier import (
     tone_turns,
 )
 from .ripple import MOST_FITTED, leak_and_image
-from .timing import LEAST_EDGES, MOST_EDGES, crossings, grid_of, shortest_period
+from .timing import LEAST_EDGES, MOST_EDGES, clock_of, crossings, grid_of
 
 SMOOTHING = 0.4  # symbols
 DISTINCT_TONES = 2.5  # the modulation index from which each tone can be measured alone
@@ -47,13 +47,14 @@ def measure(burst: Burst, kind: Signature) -> Measurement | None:
         values = _from_tones(samples, frequency > (low + high) / 2, (low, high), symbol)
     else:
         edges = np.concatenate((rising[:MOST_EDGES], falling[:MOST_EDGES])) + 0.5
-        values = _from_phase(samples, *grid_of([edges], symbol, RATE_DOUBT), -head.centre / rate)
+        symbol, edge, _ = grid_of([edges], symbol, RATE_DOUBT)
+        values = _from_phase(samples, symbol, edge, -head.centre / rate)
     if not np.isfinite(values[CARRIER]):
         return None
     for name in (CARRIER, "deviation", "pull"):
         values[name] *= rate
     values[CARRIER] += head.centre
-    values[CLOCK] = np.log(shortest_period(rising, falling) / rate)
+    values |= clock_of(rising, falling, rate)
     values["ramp"] = ramp(head, body.start)
     return Measurement(values, noise_of(burst, len(samples) / rate))
 

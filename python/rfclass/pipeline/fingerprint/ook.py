@@ -7,10 +7,10 @@ from ...detect.burst import Burst
 from ...dsp.arrays import in_rows, mixed, power_of, smoothed
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fft
-from ...models.fingerprint import CARRIER, CLOCK, Measurement
+from ...models.fingerprint import CARRIER, Measurement
 from ...protocols.blind import Signature
 from .carrier import frequency_of, head_of, noise_of, pull_of, tone_turns
-from .timing import crossings, shortest_class, shortest_period
+from .timing import clock_of, crossings, shortest_class
 
 WIDTH = 50e3  # hertz, at least, where no neighbour is nearer: the edges lie far from the carrier
 SLICED_SNR = 100.0  # smoothing aims at it, and lasts no more than a third of a symbol
@@ -48,7 +48,7 @@ def measure(burst: Burst, kind: Signature) -> Measurement | None:
     leak = _off_leak(mixed(centred[body], -fine), on[body], pulse)
     values = {
         CARRIER: head.centre + (rough + fine) * rate,
-        CLOCK: np.log(shortest_period(rising, falling) / rate),
+        **clock_of(rising, falling, rate),
         "pulse": np.log(pulse / rate),
         "first_pulse": np.log(pulses[real[0]] / pulse) if body.start > pulse else np.nan,
         "pull": pull_of(turns[body], length) * rate,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...models.fingerprint import CLOCK
 from ...signals.waveform import phasor
 
 LEAST_EDGES, MOST_EDGES = 6, 200  # of one direction
@@ -9,6 +10,7 @@ CLASS_WIDTH = 1.15  # lengths this near each other stand for one symbol pattern
 MOST_TICKS, LONGEST_PERIOD = 32, 8  # in the shortest period; in such periods
 LEAST_TICK = 6  # in deviations of an edge's time
 ODD_PERIODS, PERIOD_CLASSES = 0.05, 6
+ON_GRID = 0.85  # the median miss, in deviations of a period; noise alone gives 0.5
 MOST_TRIALS = 256
 
 
@@ -31,13 +33,14 @@ def shortest_class(lengths: np.ndarray) -> np.ndarray:
     return lengths[(lengths > middle / CLASS_WIDTH) & (lengths < middle * CLASS_WIDTH)]
 
 
-def shortest_period(rising: np.ndarray, falling: np.ndarray) -> float:
-    """In samples, to a few parts in a million if a counter made all the periods.
+def clock_of(rising: np.ndarray, falling: np.ndarray, rate: float) -> dict[str, float]:
+    """The logarithm of the shortest period in seconds: as a mean, and to a few parts in a million.
 
-    Every edge then lies on a grid of ticks, whose step the whole length of the burst gives.
+    The second needs a counter to have made all the periods. Every edge then lies on a grid of
+    ticks, whose step the whole length of the burst gives.
     """
     if min(len(rising), len(falling)) < LEAST_EDGES:
-        return np.nan
+        return {}
     rising, falling = rising[:MOST_EDGES], falling[:MOST_EDGES]
     periods = np.concatenate((np.diff(rising), np.diff(falling)))
     short = shortest_class(periods)
@@ -45,7 +48,9 @@ def shortest_period(rising: np.ndarray, falling: np.ndarray) -> float:
     jitter = 1.5 * np.sort(np.abs(short - rough))[len(short) // 2] + 0.02
     rough = short[np.abs(short - rough) < 3 * jitter].mean()
     ticks = _ticks_in(rough, periods[periods < LONGEST_PERIOD * rough], jitter, len(short))
-    return ticks * grid_of([rising, falling], rough / ticks, 2 * jitter / rough)[0]
+    tick, _, miss = grid_of([rising, falling], rough / ticks, 2 * jitter / rough)
+    exact = ticks * tick if miss < ON_GRID * jitter else np.nan
+    return {"period": np.log(rough / rate), CLOCK: np.log(exact / rate)}
 
 
 def _ticks_in(period: float, periods: np.ndarray, jitter: float, averaged: int) -> int:
@@ -58,8 +63,8 @@ def _ticks_in(period: float, periods: np.ndarray, jitter: float, averaged: int) 
     return 1 + int(np.argmax(fits + PERIOD_CLASSES * np.log(ticks[:, 0])))
 
 
-def grid_of(edges: list[np.ndarray], step: float, reach: float) -> tuple[float, float]:
-    """The step, within a share `reach`, of the grid that each list lies on, and a point of it.
+def grid_of(edges: list[np.ndarray], step: float, reach: float) -> tuple[float, float, float]:
+    """The step, within a share `reach`, of the lists' grid; a point of it; and the median miss.
 
     Each list has its own offset, as a slicer delays one direction. The point is the first list's.
     """
@@ -75,10 +80,11 @@ def grid_of(edges: list[np.ndarray], step: float, reach: float) -> tuple[float, 
     for _ in range(2):
         misses = rate * times - phases[owner]
         misses -= np.rint(misses)
-        kept = np.abs(misses) <= 5 * np.sort(np.abs(misses))[len(misses) // 2]
+        miss = np.sort(np.abs(misses))[len(misses) // 2]
+        kept = np.abs(misses) <= 5 * miss
         terms = np.column_stack((-times / span, members))[kept]
         change = np.linalg.solve(
             terms.T @ terms + 1e-9 * np.eye(terms.shape[1]), misses[kept] @ terms
         )
         rate, phases = rate + change[0] / span, phases + change[1:]
-    return float(1 / rate), float(middle + phases[0] / rate)
+    return float(1 / rate), float(middle + phases[0] / rate), float(miss / rate)

@@ -17,6 +17,7 @@ STEP = 0.3  # of a day's deviation, which a sender may move between two packets
 SURE = 0.8  # the confidence at which a track takes a name from those before it
 UNLIKELY = 9.0  # the logarithm of the odds against a device whose carrier is not worth comparing
 SECOND_TRACK, MOST_CLAIMS = 0.05, 32  # the chance that a device has two; the devices of one
+ONE_CRYSTAL = 0.85  # of receivers take their tuning and their sample clock from the same one
 COMMON = 3  # tracks, from which on their median drift is the receiver's
 
 
@@ -89,8 +90,8 @@ class Tracks:
             periods = values[clock] - 1e-6 * np.append(offsets, 0)
             ours, others = gallery.densities(clock, periods, noise, rows)
             ours, others = ours / others[-1], others / others[-1]
-            devices *= (ours[:, :-1] + ours[:, -1:]) / 2 + FAILED
-            strangers *= (others[:-1] + 1) / 2 + FAILED
+            devices *= ONE_CRYSTAL * ours[:, :-1] + (1 - ONE_CRYSTAL) * ours[:, -1:] + FAILED
+            strangers *= ONE_CRYSTAL * others[:-1] + 1 - ONE_CRYSTAL + FAILED
         return rows, devices, stranger_weight(len(gallery.labels)) * strangers
 
     def _sameness(self, values: np.ndarray, noise: float, share_of_day: float) -> np.ndarray:

@@ -21,19 +21,23 @@ from ...protocols.blind import Signature
 MAD_TO_DEVIATION = 1.4826
 OUTLIER = 6.0  # deviations; such a value is another sender's, or a failed measurement
 LEAST_SHOWN = 0.5  # of the packets must show a feature
+TRUE_GRID = 0.75
 LEAST_DEVIATION = 1e-7
 FEW_PACKETS = 8
 # What makes units differ, such as the cut of a resonator, also makes heat move them: a usual day
 # may move a feature by this share of the spread among the devices.
 UNFORESEEN, UNFORESEEN_OSCILLATOR = 0.08, 0.02
-STEADIEST_HZ, STEADIEST_SHARE, STEADIEST_CLOCK = 150.0, 0.17e-6, 1e-6  # a crystal's usual day
+# The least that a usual day moves these, as a share of their own size.
+STEADIEST = {CARRIER: 0.17e-6, CLOCK: 1e-6, "deviation": 2e-3, "pulse": 3e-3, "pull": 0.25}
+NO_CRYSTAL, RC_CLOCK = 50e-6, 300e-6  # clocks that scatter so much are RC, and move this much
 # The spreads among cheap radios, which count for as much as one more device.
 CRYSTAL_SPREAD, RESONATOR_SPREAD = 10e-6, 70e-6
-CLOCK_SPREAD, FLAW_SPREAD = 10e-6, 0.008
+CLOCK_SPREAD, FLAW_SPREAD = 5e-6, 0.008
 
 # Sets of features that say the same thing: a flaw's phase may hold from packet to packet, or not.
 IMAGES = (("image",), ("image_i", "image_q"), ("opening_image_i", "opening_image_q"))
 LEAKS = (("leak",), ("leak_i", "leak_q"), ("opening_leak_i", "opening_leak_q"))
+CLOCKS = ((CLOCK,), ("period",))
 
 
 @dataclass(frozen=True)
@@ -87,8 +91,8 @@ def fit_gallery(devices: Devices, kind: Signature, frequency: float | None) -> G
         UNFORESEEN_OSCILLATOR**2 * (fleet + prior / len(devices)),
         UNFORESEEN**2 * fleet,
     )
-    steadiest = is_carrier * max(STEADIEST_HZ, STEADIEST_SHARE * frequency)
-    day = channel + np.maximum(wander + slow, (steadiest + is_clock * STEADIEST_CLOCK) ** 2)
+    least = _steadiest(features, centres, fleet + np.nan_to_num(steps), frequency)
+    day = channel + np.maximum(wander, least**2) + slow
 
     error = day + packet + per_noise * typical_noise
     # With few devices, a feature that may tell nothing must not count as a match.
@@ -96,7 +100,9 @@ def fit_gallery(devices: Devices, kind: Signature, frequency: float | None) -> G
     shown = np.isfinite(np.vstack(values)).mean(axis=0)
     strays = np.mean(np.vstack([scatter, echoes]) ** 2 > OUTLIER**2 * error, axis=0)
     worth = np.log1p((fleet + prior / len(devices)) / error) * shown * (1 - strays) ** 2
-    used = (shown >= LEAST_SHOWN) & ~_repeats(features, worth)
+    # Only the exact clock tells a receiver's offset, but a grid that often fails is no true one.
+    worth[is_clock] = np.where(shown[is_clock] >= TRUE_GRID, worth.max() + 1, -1)
+    used = (shown >= LEAST_SHOWN) & ~_repeats(features, worth * (shown >= LEAST_SHOWN))
     spreads = (each[used] for each in (day, packet, per_noise, per_noise_squared, prior))
     nobody, kept = np.empty((0, used.sum())), tuple(np.array(features)[used].tolist())
     empty = Gallery((), kept, (), raster, typical_noise, nobody, nobody, *spreads)
@@ -115,6 +121,15 @@ def with_devices(gallery: Gallery, devices: Devices) -> Gallery:
         centres=centres,
         uncertainty=np.vstack([gallery.uncertainty, *(doubt for _, doubt in placed)]),
     )
+
+
+def _steadiest(
+    features: Sequence[str], centres: np.ndarray, variance: np.ndarray, frequency: float
+) -> np.ndarray:
+    sizes = dict(zip(features, np.nan_to_num(np.sqrt(np.nanmean(centres**2, axis=0))), strict=True))
+    sizes |= {CARRIER: frequency, CLOCK: 1, "pulse": 1}  # the last two are logarithms
+    least = np.array([STEADIEST.get(name, 0) * sizes[name] for name in features])
+    return np.where(np.isin(features, CLOCKS) & (variance > NO_CRYSTAL**2), RC_CLOCK, least)
 
 
 def _priors(features: Sequence[str], kind: Signature, frequency: float) -> np.ndarray:
@@ -191,7 +206,7 @@ def _repeats(features: Sequence[str], worths: np.ndarray) -> np.ndarray:
     """The features that say what others say better."""
     worth = dict(zip(features, worths, strict=True))
     dropped: list[str] = []
-    for choice in (IMAGES, LEAKS):
+    for choice in (IMAGES, LEAKS, CLOCKS):
         best = max(choice, key=lambda names: sum(worth.get(name, 0) for name in names))
         dropped += [name for names in choice if names is not best for name in names]
     return np.isin(features, dropped)
