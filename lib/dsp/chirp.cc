@@ -9,8 +9,10 @@ namespace gr::rfclass {
 namespace {
 
 constexpr float kTiny = 1e-35f;
-constexpr float kOwnBlock = 0.7f;  // the noise is at least this much of a bin's own block's mean
-constexpr size_t kMaxHits = 4;
+constexpr float kLoudest = 0.7f;     // the noise is at least this much of the loudest block nearby
+constexpr int kNear = 4, kFar = 12;  // bins from a tone, where it has fallen off
+constexpr float kSharpness = 8, kBesideSlack = 1.3f;
+constexpr int kMaxHits = 4;
 
 float* scratch(size_t count) {
     thread_local std::vector<float> floats;
@@ -56,7 +58,8 @@ RFCLASS_INLINED void whiten(float* power, int size, int block, float* means) {
     for (int b = 0, first = 0, last; b < blocks; ++b, first = last) {
         last = edge(b + 1);
         const float around = (means[b] + means[b + 1] + means[b + 2]) / 3;
-        const float scale = 1 / (std::max(around, kOwnBlock * means[b + 1]) + kTiny);
+        const float loudest = std::max({means[b], means[b + 1], means[b + 2]});
+        const float scale = 1 / (std::max(around, kLoudest * loudest) + kTiny);
         for (int k = first; k < last; ++k) power[k] *= scale;
     }
 }
@@ -64,6 +67,17 @@ RFCLASS_INLINED void whiten(float* power, int size, int block, float* means) {
 RFCLASS_INLINED void add_capped(const float* one, const float* other, float weight, float cap,
                                 int count, float* __restrict sums) {
     for (int k = 0; k < count; ++k) sums[k] += std::min(one[k] + weight * other[k], cap);
+}
+
+// Clicks and the edges of strong signals make lumps in a dechirped spectrum, not tones.
+bool is_tone(const PreambleTest& test, const float* history, int at, float power) {
+    float beside = 0;
+    for (const float* row = history; row < history + test.looks * test.size; row += test.size) {
+        for (int k = kNear; k < kFar; ++k) {
+            beside += row[(at + k) % test.size] + row[(at - k + kFar * test.size) % test.size];
+        }
+    }
+    return kSharpness * (beside / (2 * (kFar - kNear)) - kBesideSlack * test.looks) < power;
 }
 
 }  // namespace
@@ -152,7 +166,7 @@ std::vector<PreambleHit> preamble_hits(const PreambleTest& test,
         add_capped(row + size - shift, row, 1, test.cap, shift, sums + size - shift);
     }
     std::vector<PreambleHit> hits;
-    for (float top; hits.size() < kMaxHits && (top = highest(sums, size)) > test.threshold;) {
+    for (int tries = 0; tries < kMaxHits && highest(sums, size) > test.threshold; ++tries) {
         // Capped sums tie, so the bin is the one with most power among those over the threshold.
         int at = 0;
         float lower = 0, upper = 0;
@@ -164,10 +178,12 @@ std::vector<PreambleHit> preamble_hits(const PreambleTest& test,
             }
             if (one + other > lower + upper) at = k, lower = one, upper = other;
         }
+        const bool tone =
+            is_tone(test, history, at + (upper > lower) * shift, std::max(lower, upper));
         // The two tones' amplitudes are the shares of the window that they fill.
         lower = std::sqrt(std::max(lower - test.looks, kTiny));
         upper = std::sqrt(std::max(upper - test.looks, kTiny));
-        hits.push_back({at, upper / (lower + upper), sums[at]});
+        if (tone) hits.push_back({at, upper / (lower + upper), sums[at]});
         if (!shift) break;
         for (int k = -shift - shift / 8; k <= shift + shift / 8; ++k) {
             sums[(at + k + 2 * size) % size] = 0;

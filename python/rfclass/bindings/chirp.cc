@@ -25,7 +25,9 @@ Samples windows_of(const Samples& samples, double first, double step, py::ssize_
         throw py::value_error("references must be [count, at most size], and the step positive");
     }
     const py::ssize_t kinds = references.shape(0), length = references.shape(1);
-    const auto begin = [&](py::ssize_t k) { return py::ssize_t(std::floor(first + k * step + .5)); };
+    const auto begin = [&](py::ssize_t k) {
+        return py::ssize_t(std::floor(first + k * step + .5));
+    };
     if (count && (begin(0) < 0 || begin(count - 1) + length > samples.size())) {
         throw py::value_error("a window lies outside the samples");
     }
@@ -67,10 +69,8 @@ Samples blanked(const Samples& samples, int chunk) {
 using Hit = std::tuple<int, int, int, float, float>;  // window, reference, then a PreambleHit
 
 // `turn` counts the windows before these.
-std::vector<Hit> hits_of(const Samples& spectra,
-                                                        Array<float> history, int64_t turn,
-                                                        int shift, int block, float cap,
-                                                        float threshold) {
+std::vector<Hit> hits_of(const Samples& spectra, Array<float> history, int64_t turn, int shift,
+                         int block, float cap, float threshold) {
     if (spectra.ndim() != 3 || history.ndim() != 3 || history.shape(0) != spectra.shape(1) ||
         history.shape(2) != spectra.shape(2) || history.size() == 0 || turn < 0 || shift < 0 ||
         shift >= spectra.shape(2) || block < 1 || !(threshold > 0)) {

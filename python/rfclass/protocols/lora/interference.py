@@ -24,13 +24,17 @@ CEILING, CEILING_QUANTILE = 2.0, 0.75  # the packet fills few bins, and the othe
 def without_carriers(band: Baseband) -> Baseband:
     """Notch the strongest lines that stay: spurs, the DC offset and narrow transmissions."""
     count = len(band.samples)
-    size = fast_size(max(min(round(CARRIER_LOOK_S * band.rate), count // CARRIER_LOOKS), LEAST_LOOK))
+    size = fast_size(
+        max(min(round(CARRIER_LOOK_S * band.rate), count // CARRIER_LOOKS), LEAST_LOOK)
+    )
     if count < 2 * size:
         return band
     step = (count - size) / (CARRIER_LOOKS - 1)
     power = power_of(dechirp(band.samples, _tapered(0, size, 1), 0, step, CARRIER_LOOKS)[:, 0])
     power.sort(0)
-    levels = power[CARRIER_LOOKS // 2].take(np.arange(-CARRIER_BINS, size + CARRIER_BINS), mode="wrap")
+    levels = power[CARRIER_LOOKS // 2].take(
+        np.arange(-CARRIER_BINS, size + CARRIER_BINS), mode="wrap"
+    )
     beside = np.maximum(levels[:size], levels[-size:])
     lines = np.flatnonzero(levels[CARRIER_BINS:-CARRIER_BINS] > CARRIER_CONTRAST * beside)
     turns = []
@@ -38,7 +42,11 @@ def without_carriers(band: Baseband) -> Baseband:
         three = levels[line + CARRIER_BINS - 1 : line + CARRIER_BINS + 2]
         if three.argmax() == 1 and len(turns) < MAX_CARRIERS:
             turns.append((line - 1 + peak_of(np.log(three + 1e-6 * three[1]))) / size)
-    return replace(band, samples=native.notch(band.samples, size // 2, turns), dc=0j) if turns else band
+    return (
+        replace(band, samples=native.notch(band.samples, size // 2, turns), dc=0j)
+        if turns
+        else band
+    )
 
 
 def without_pulses(band: Baseband) -> Baseband:

@@ -18,6 +18,7 @@ from .chirps import Mode, dechirp, references
 GATEWAY_FACTORS = range(7, 13)
 LOOKS, STRIDE = 3, 2  # windows that are added, and symbols from one to the next
 FALSE_ALARMS = 5e-4  # for each look, direction and bandwidth of noise
+CHEAP_CHIPS = 512  # shorter symbols hold less energy at the floor, and are quicker to try
 LOOK_SHARE = 0.45  # of the threshold: the most that one look may add
 LEAST_NOISE_BINS, NOISE_BLOCKS = 64, 16
 BATCH = 1 << 15  # samples at a time, which stay in the cache
@@ -48,7 +49,8 @@ class PreambleScan:
         self._history = np.zeros((2, LOOKS, self._size), np.float32)
         self._turn = 0
         cells = LOOKS * (2 if self._shift else 1)
-        self._threshold = gamma_threshold(cells, FALSE_ALARMS / mode.chips)
+        leniency = max(CHEAP_CHIPS / mode.chips, 1)
+        self._threshold = gamma_threshold(cells, FALSE_ALARMS / mode.chips * leniency)
         self._block = max(LEAST_NOISE_BINS, mode.chips // NOISE_BLOCKS)
 
     def advance(self, band: Baseband) -> list[Candidate]:

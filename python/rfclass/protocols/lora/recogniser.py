@@ -13,15 +13,16 @@ from .interference import without_carriers, without_pulses
 from .preamble import GATEWAY_FACTORS, PreambleScan
 from .search import DEEP_BANDWIDTH, LoraSearch
 from .slope import SLOPES, likely_mode
-from .symbols import LEAST_SYMBOLS
+from .symbols import LEAST_SYMBOLS, is_image
 
-SYMBOLS = 12  # that are fitted
+SYMBOLS = 9  # that are fitted
 SHORTEST_S = LEAST_SYMBOLS * Mode(FACTORS[0], BANDWIDTHS[-1]).period
 WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
 NARROWEST_BOX = 0.65 * BANDWIDTHS[0]  # of more than a piece of one chirp
 CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without dechirping
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its slope
+POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
@@ -85,7 +86,9 @@ def _spans(burst: Burst, period: float) -> list[tuple[float, float]]:
     box, air, least = burst.box, burst.air, (LEAST_SYMBOLS + 0.3) * period
     if box.duration >= LEAST_SYMBOLS * period:
         return [_newest(burst, SYMBOLS * period)]
-    spans = [(box.start, min(box.start + 2 * least, air.stop)), (box.stop - least, box.stop)]
+    spans = [(box.start, min(box.start + 2 * least, air.stop))]
+    if burst.ended:
+        spans.append((box.stop - least, box.stop))
     return [(a, b) for a, b in spans if b - max(a, air.start) >= LEAST_SYMBOLS * period]
 
 
@@ -94,7 +97,11 @@ def _by_preamble(burst: Burst) -> Fit | None:
     for bandwidth in BANDWIDTHS:
         modes = [Mode(factor, bandwidth) for factor in GATEWAY_FACTORS]
         modes = [each for each in modes if _could_be(burst, each)]
-        if not modes or bandwidth > air.rate or not FAINT_BOX[0] < box.width / bandwidth < FAINT_BOX[1]:
+        if (
+            not modes
+            or bandwidth > air.rate
+            or not FAINT_BOX[0] < box.width / bandwidth < FAINT_BOX[1]
+        ):
             continue
         reach = PREAMBLE_REACH * modes[-1].period
         band = surroundings(air, box.centre, bandwidth, box.start - reach, box.start + reach)
@@ -120,5 +127,9 @@ def _around_start(band: Baseband, start: float, mode: Mode) -> Baseband:
 
 
 def _own(burst: Burst, fit: Fit | None) -> Fit | None:
-    """Not if it is a neighbour's."""
-    return fit if fit and abs(fit.centre - burst.box.centre) < fit.mode.bandwidth else None
+    """Not if it is a neighbour's, or lies under the burst, or is the image of another packet."""
+    if not fit or abs(fit.centre - burst.box.centre) > fit.mode.bandwidth:
+        return None
+    if not burst.power / POWER_SPREAD < fit.signal_power < burst.power * POWER_SPREAD:
+        return None
+    return None if is_image(burst.air, fit.symbols) else fit

@@ -16,6 +16,7 @@ from .symbols import is_image
 DEEP_BANDWIDTH = 125e3
 BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
 GUEST_SYMBOLS = 8  # a packet is searched for preambles that it is long enough to hide
+ROUGH_REACH = 0.6  # bandwidths beyond a packet's edge, at which its candidates may lie
 MAX_TRIES, TRIES_HZ = 6, 250e3  # candidates in one batch, in each such part of the band
 
 
@@ -26,13 +27,16 @@ class _Packet:
     mode: Mode
     box: Box
     ended: bool
+    imaged: bool = False  # the receiver has been seen to mirror it
     scans: dict[int, PreambleScan] = field(default_factory=dict)
 
     def holds(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
-        reach = self.mode.bandwidth / 2 + mode.bandwidth / 4
+        apart = abs(centre - self.box.centre)
+        if self.imaged:
+            apart = min(apart, abs(centre + self.box.centre))
         return (
             abs(mode.slope) == abs(self.mode.slope)
-            and abs(centre - self.box.centre) < reach
+            and apart < self.mode.bandwidth / 2 + ROUGH_REACH * mode.bandwidth
             and stop > self.box.start
             and (start + 2 * mode.period < self.box.stop or not self.ended)
         )
@@ -92,7 +96,10 @@ class LoraSearch(Search):
         if not scans:
             return []
         start = min(scan.next for scan in scans)
-        band = without_packet(surroundings(air, box.centre, bandwidth, start, box.stop), host.mode)
+        band = air.channel(
+            box.centre, bandwidth, 2 * bandwidth, start=start, stop=box.stop, skirt=1
+        )
+        band = without_packet(band, host.mode)
         return [each for scan in scans for each in scan.advance(band)]
 
     def _confirmed(self, air: Baseband, final: bool) -> Iterator[Sighting]:
@@ -115,11 +122,13 @@ class LoraSearch(Search):
                 self._waiting.append(
                     replace(candidate, mode=fit.mode, centre=fit.centre, stop=stop)
                 )
+            elif is_image(air, fit.symbols):
+                for host in self._hosts.values():
+                    host.imaged |= host.holds(fit.mode, -fit.centre, *candidate.span)
             else:
                 self._followers.append(follower := Follower(fit, source, air.start))
                 follower.advance(source, air.stop, final)
-                if not is_image(air, fit.symbols):
-                    yield follower.sighting
+                yield follower.sighting
 
     def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
         own = (

@@ -17,6 +17,7 @@ DETUNING_BINS = 6  # a rival slope smears a symbol's tone over this many
 OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.03  # over the one, as a ratio; over the others, as a share
 LEAST_EVENNESS = 0.35  # of the lower quartile of the symbols' peaks to the upper
 LEAST_PARITY = 0.25  # of the odd symbols to the even: a wider preamble crosses every second one
+IMAGE_SYMBOLS = 6
 IMAGE_REJECTION = 10.0  # the least that a receiver has
 
 
@@ -108,8 +109,14 @@ def are_chirps(symbols: Symbols, rivals: np.ndarray) -> bool:
 def is_image(air: Baseband, symbols: Symbols) -> bool:
     """Whether a far stronger packet at the mirror frequency has the same symbols, mirrored."""
     mode, start = symbols.mode, symbols.start
+    if air.centre:  # one isolated channel holds no mirror frequency
+        return False
     stop = start + len(symbols.bins) * mode.period
-    cause = demodulate(chips_of(air, mode, -symbols.centre, start, stop), mode.opposite, mode.chips)
+    stop = min(stop, start + IMAGE_SYMBOLS * mode.period)
+    mirror = air.channel(
+        -symbols.centre, mode.bandwidth / 2, mode.bandwidth, start=start, stop=stop, skirt=1
+    )
+    cause = demodulate(mirror, mode.opposite, mode.chips)
     count = min(len(cause.bins), len(symbols.bins))
     apart = (cause.bins[:count] + symbols.bins[:count] + 2) % mode.chips
     stronger = cause.peaks[:count] > IMAGE_REJECTION * symbols.peaks[:count]

@@ -10,7 +10,16 @@ from ...detect.burst import Burst
 from ...detect.recogniser import Search, Sighting
 from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
-from .frame import MATCHED_NOISE, SIGNATURE_BITS, SPS, Frame, alternates, find_frame, line_of, symbols_of
+from .frame import (
+    MATCHED_NOISE,
+    SIGNATURE_BITS,
+    SPS,
+    Frame,
+    alternates,
+    find_frame,
+    line_of,
+    symbols_of,
+)
 from .preamble import WINDOW, Candidate, PreambleScan
 
 BAUD = 100.0
