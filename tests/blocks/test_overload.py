@@ -2,11 +2,10 @@ import time
 
 import numpy as np
 import pytest
+from benchmarks.air import meters
 from gnuradio import blocks, gr, rfclass
 from gnuradio.rfclass.blocks import backlog as limits
 from gnuradio.rfclass.blocks.backlog import Backlog, Data, Gap, Skip, Tag
-
-from support.bursts import noise
 
 PIECE = 100
 
@@ -52,8 +51,8 @@ def test_late_data_is_skipped_and_a_gap_keeps_its_place(backlog):
     assert [type(piece) for piece in drained(backlog)] == [Skip, Gap, Skip, Data]
 
 
-def test_a_deep_backlog_hurries_the_pipeline_and_loses_no_sample(monkeypatch):
-    samples, hurried = noise(1 << 20, np.random.default_rng(0)), []
+def test_a_deep_backlog_costs_the_judging_of_bursts_and_no_sample(monkeypatch):
+    samples, hurried = meters(1e6, 2, 30).samples, []
     monkeypatch.setattr(limits, "LIVE_BYTES", 1.1 * samples.nbytes)
     monkeypatch.setattr(limits, "LIVE_DELAY_S", 1e9)
     classifier, flowgraph, events = rfclass.classifier(None, 1e6, live=True), gr.top_block(), []
@@ -71,3 +70,6 @@ def test_a_deep_backlog_hurries_the_pipeline_and_loses_no_sample(monkeypatch):
     flowgraph.run()
     assert any(hurried) and not hurried[-1]
     assert (events[-1].classified, events[-1].skipped) == (len(samples), 0)
+    judged = [event for event in events if event.topic == "transmission/ieee802154g/"]
+    assert judged and events[-1].dropped
+    assert len(judged) + events[-1].dropped >= 30  # an unjudged burst may count in pieces
