@@ -18,6 +18,7 @@ MOST_FRAMES = 768
 NARROW_BINS = 8
 HEADROOM = 1.5
 FEW_LOOKS = 8  # with fewer frames, a signal's own spectrum has holes
+VALLEY = 4.0
 FADE = 0.05
 OVERLAID = 3.0  # times its own power in a known band, and another signal is there too
 
@@ -133,7 +134,9 @@ class _Spectrum:
             looks = looks_in(self._frames, length)
         levels = local_mean(levels, length) if length > 1 else levels
         peak = begin + int(levels[begin:end].argmax())
-        top = float(levels[peak])
+        if (top := float(levels[peak])) <= 0:
+            return None
+        _cut_off_neighbours(levels, peak, kept.searchsorted(walls).tolist())
         least = max(gamma_quantile(SIGMAS, looks) - 1, LEAST_EXCESS)
         least = least * np.maximum(self._noise[kept] / noise, 1)
         if not (
@@ -153,8 +156,7 @@ class _Spectrum:
             )
         ):
             return None
-        low, high = _short_of_walls(levels, kept, walls, peak, *run)
-        low, high = first + int(kept[low]), first + int(kept[high - 1]) + 1
+        low, high = first + int(kept[run[0]]), first + int(kept[run[1] - 1]) + 1
         self.span = min(self.span[0], low), max(self.span[1], high)
         return low, high
 
@@ -199,15 +201,13 @@ def _subtract(excess: np.ndarray, first: int, other: Neighbour, factor: float) -
     covered[:] = np.maximum(covered - factor * densities[max(first - low, 0) :][: len(covered)], 0)
 
 
-def _short_of_walls(
-    levels: np.ndarray, kept: np.ndarray, walls: list[int], peak: int, low: int, high: int
-) -> tuple[int, int]:
-    """A band that runs up a neighbour's skirt ends in the valley between the two."""
-    for wall in walls:
-        if 0 < wall - kept[high - 1] <= 2:
-            valley = peak + int(levels[peak:high].argmin())
-            high = max(valley, peak + 1) if 4 * levels[valley] < levels[peak] else high
-        elif 0 < kept[low] - wall <= 2:
-            valley = low + int(levels[low : peak + 1].argmin())
-            low = min(valley + 1, peak) if 4 * levels[valley] < levels[peak] else low
-    return low, high
+def _cut_off_neighbours(levels: np.ndarray, peak: int, walls: list[int]) -> None:
+    """A band ends in the valley before a known or a much stronger signal, and not up its skirt."""
+    top = float(levels[peak])
+    others = np.flatnonzero(levels > VALLEY * top).tolist() + walls
+    if (above := min((each for each in others if each > peak), default=None)) is not None:
+        valley = peak + int(levels[peak:above].argmin())
+        levels[valley if VALLEY * levels[valley] < top else above :] = 0
+    if (below := max((each for each in others if each < peak), default=None)) is not None:
+        valley = below + 1 + int(levels[below + 1 : peak + 1].argmin())
+        levels[: (valley if VALLEY * levels[valley] < top else below) + 1] = 0

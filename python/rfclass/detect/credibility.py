@@ -129,9 +129,8 @@ def time_exactly(air: Air, track: Track) -> None:
     on = envelope > max(0.08 * top, noise * gamma_quantile(5.0, length / 1.5))
     if run := run_around(on, int(envelope.argmax()), len(on)):
         start, stop = (signal.start + edge / signal.rate for edge in run)
-        track.power *= (
-            max(patch.frames / air.grid.frame_rate / (stop - start), 1) if patch.frames < 8 else 1
-        )
+        if patch.frames < 2 * BRIEF_FRAMES:
+            track.power = max(float(powers[slice(*run)].mean()), track.power)
         if track.exact_start is None:
             track.exact_start = start
         track.exact_stop = track.exact_stop or stop

@@ -11,7 +11,7 @@ from .track import Track
 
 # A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
 ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
-TOGETHER_CYCLES = 4
+COPY_SHARE = 0.5
 COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 4000, 14.0
 
 
@@ -23,14 +23,14 @@ def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
     if stop - start < 0.4 * min(box.stop - start, COHERENCE_CYCLES / box.width):
         return False
     stretch, least = Box(start, stop, box.lower, box.upper), COHERENT_SHARE * track.power
-    if box.width < air.grid.bin_hz and abs(box.start - cause.start) * box.width < TOGETHER_CYCLES:
-        # Rounding makes copies of a narrow signal all over the band.
-        return _locked_power(air.samples, stretch, cause, 1, box.centre, anywhere=True) > least
+    if box.width < air.grid.bin_hz:  # rounding copies a narrow signal all over the band
+        locked = _locked_power(air.samples, stretch, cause, 1, box.centre, anywhere=True)
+        return locked > COPY_SHARE * track.power
     for order in ORDERS:
         centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
-        if abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2:
-            if _locked_power(air.samples, stretch, cause, order, centre) > least:
-                return True
+        near = abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2
+        if near and _locked_power(air.samples, stretch, cause, order, centre) > least:
+            return True
     return False
 
 

@@ -4,19 +4,25 @@ from .air import Air
 from .burst import Box
 from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
 from .harmonics import is_harmonic
-from .spurious import Relation, are_near, relation
+from .spurious import ENDS_APART, Relation, are_near, relation
 from .track import Track
 
 NEAR_FRAMES = 8
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
 MOST_CAUSES = 4
+TOGETHER_CYCLES, OWN_DATA_CYCLES = 1.5, 200  # seconds times the width
 
 
 def stands_alone(air: Air, track: Track, tracks: list[Track]) -> bool:
     """Blame it on its cause, or join it to its whole, if it has one. False while that is open."""
     causes = _causes(track, tracks)
     if track.recognition:
+        box = track.box(air.grid)
+        if box.width < air.grid.bin_hz:
+            causes = [each for each in causes if _begin_together(box, each.box(air.grid))]
+            if causes and not track.ended and box.duration * box.width < OWN_DATA_CYCLES:
+                return False  # they are alike in their preambles, whoever sent them
         cause = next((each for each in causes if _is_copy(air, track, each)), None)
     elif not (cause := made_up_of(track, tracks)):
         return _has_no_cause(air, track, causes[:MOST_CAUSES])
@@ -57,6 +63,10 @@ def _is_copy(air: Air, track: Track, other: Track) -> bool:
     return track.power < other.power * (1 if track.sighting else HARMONIC_POWER) and is_harmonic(
         air, track, other
     )
+
+
+def _begin_together(one: Box, other: Box) -> bool:
+    return abs(one.start - other.start) * one.width < TOGETHER_CYCLES or _coincide(one, other)
 
 
 def _coincide(one: Box, other: Box) -> bool:
@@ -103,9 +113,8 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
         elif (
             harmonic
             or tone
-            or found is Relation.FOLLOWS
-            or (found is Relation.PART and not other.recognition)
-            or (weaker and (found is Relation.TOGETHER or is_dc_offset(air, track, driven=True)))
+            or found in (Relation.FOLLOWS, Relation.PART)
+            or (weaker and (found is Relation.TOGETHER or _is_driven_dc(air, track, other)))
         ):
             track.blame(other)
         if track.cause:
@@ -125,3 +134,11 @@ def _is_its_carrier(line: Track, track: Track) -> bool:
         and track.patch.bins >= SPARK_BINS
         and track.power > line.power / 2
     )
+
+
+def _is_driven_dc(air: Air, track: Track, other: Track) -> bool:
+    start = track.patch.start
+    at_its_edge = min(abs(start - other.patch.start), abs(start - other.patch.stop)) < ENDS_APART
+    return (
+        at_its_edge or (other.keyed and other.on_frames < 0.9 * other.patch.frames)
+    ) and is_dc_offset(air, track, driven=True)
