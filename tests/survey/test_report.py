@@ -161,6 +161,12 @@ def test_a_device_is_judged_by_any_sixty_minutes(seconds, active, period, verdic
     assert len(texts(report, "breach")) == (verdict == "over")
 
 
+def test_a_short_survey_claims_only_the_airtime_that_it_heard(tmp_path):
+    sent = [(start, replace(VALVE, duration=0.9), 868.95e6) for start in range(1, 9)]
+    [text] = texts(report_on(stored(tmp_path / "site.db", events(sent, 10))), "breach")
+    assert "at 0.2% or more" in text
+
+
 def test_an_unnamed_sender_is_never_accused(tmp_path):
     sent = transmissions([replace(TRACKER, device="unknown", period=10)], 3600, 5)
     report = report_on(stored(tmp_path / "site.db", events(sent, 3600)))

@@ -48,6 +48,8 @@ def _sub_band(sub_band: Fields) -> Iterator[Finding]:
         heard = f"{airtime} in the {length(device['listened'])} that were listened to"
         if device["verdict"] in (OVER, LIKELY_OVER):
             accused, is_sure = True, device["verdict"] == OVER
+            if is_sure and device["listened"] < HOUR_S / 2:  # too little to speak for the hour
+                duty = f"{percent(device['airtime'] / HOUR_S)} or more"
             text = (
                 f"{device['name']} is {'' if is_sure else 'probably '}over the {limit} duty-cycle "
                 f"limit of {name}, at {duty}. In {_hour(device)} it was on the air for "
