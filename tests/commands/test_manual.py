@@ -35,12 +35,27 @@ def test_the_readme(tmp_path):
     assert "lora_sf" in output and "8 of 8 right" in output
 
 
-def test_the_tutorial_and_then_the_python_page(tmp_path):
+def test_the_tutorial(tmp_path):
     output = shell(code_in("docs/tutorial.md", "sh"), tmp_path)
-    assert output.splitlines()[-1].split()[:2] == ["unit_05", "10"]
+    row = r"^(?:kind|device)_\d+ +\d+"
+    printed = re.findall(row, code_in("docs/tutorial.md", "text"), re.MULTILINE)
+    assert re.findall(row, output, re.MULTILINE) == printed != []
+    counts = re.findall(r"^(\w+) +(\d+) +[\d.]+ s +[\d.]+%$", output, re.MULTILINE)
+    assert " ".join(" ".join(each) for each in counts) == (
+        "thermometer 15 meter 8 doorbell 4 "
+        "unknown 16 garden 6 cellar 5 "
+        "garden 6 cellar 5 unknown 12 garage 4"
+    )
+
+
+def test_the_python_page(tmp_path):
     (tmp_path / "page.py").write_text(code_in("docs/python.md", "python"))
-    output = shell("rfclass synth scene band --seconds 1 --count 2; python page.py", tmp_path)
-    assert '"label": "unit_00"' in output
+    script = (
+        "rfclass synth fleet fleet --units 3 --count 15\n"
+        "rfclass synth scene band --seconds 1 --count 2\n"
+        "python page.py"
+    )
+    assert '"label": "unit_00"' in shell(script, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

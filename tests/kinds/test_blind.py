@@ -18,6 +18,8 @@ from gnuradio.rfclass.signals.waveform import Waveform, random_bits, white_noise
 from support.kinds import KINDS, scene_with
 from support.technology import RATE, air_with, true_burst
 
+FUZZ = 400
+
 
 def psk(rng, points, shaped=True):
     """At 50 kBd, with root-raised-cosine pulses or square ones."""
@@ -60,6 +62,23 @@ def test_noise_of_any_length_and_level_is_other(count, level):
     air = Baseband(white_noise(np.random.default_rng(0), count) * np.float32(level), RATE)
     burst = Burst(Box(0, count / RATE, -400e3, 400e3), 1, 1e-6, air)
     assert describe(burst) == ("other", None)
+
+
+def test_any_patchwork_of_signals_has_a_signature_like_itself():
+    rng = np.random.default_rng(0)
+    for _ in range(FUZZ):
+        lengths = np.ceil(np.exp(rng.uniform(0, rng.uniform(1, 8), rng.choice([1, 2, 3, 9, 80]))))
+        level, turn = (
+            np.repeat(rng.choice(values, len(lengths)), lengths.astype(int))
+            for values in (rng.choice([0, 0.1, 1, 1, 1e3], 2), rng.uniform(-3, 3, 2))
+        )
+        noise = white_noise(rng, len(level), rng.choice([0, 1e-4, 0.3]))
+        air = Baseband((level * np.exp(1j * turn.cumsum()) + noise).astype(np.complex64), RATE)
+        edge = rng.choice([100, 5e3, 1e5, 5e5])
+        burst = Burst(Box(0, air.stop, -edge, edge), 1, rng.choice([1e-9, 1e-5]), air)
+        signature = signature_of(burst)
+        assert json.dumps(signature.to_json(), allow_nan=False)
+        assert likeness([signature], [signature])[0, 0] >= SAME_KIND, signature
 
 
 @pytest.mark.parametrize("frequency", [False, True])

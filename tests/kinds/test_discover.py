@@ -29,6 +29,11 @@ def test_the_kinds_of_a_street(street):
     assert meter.period == pytest.approx(0.61, rel=0.15)
 
 
+def test_the_senders_of_a_street(street):
+    found = discover(Recording.from_array(street.samples, site.RATE), by="device")
+    assert rand_index(found.names, [box.description for box in street.boxes]) == 1
+
+
 def test_json_has_the_events_with_their_groups(tmp_path, cli):
     kinds = ["gate", "lo7", "tyre", "gate"]
     file = tmp_path / "air_250k.cf32"

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,16 @@ import pytest
 from benchmarks.accuracy.kinds import label_of
 from gnuradio import rfclass
 from gnuradio.rfclass.recordings import find_labelled
+from gnuradio.rfclass.signals import site
 from gnuradio.rfclass.signals.waveform import white_noise
 from gnuradio.rfclass.training.technology import teach
 
 from support.kinds import RATE, labels_of, scene_with, write_kinds
+from support.technology import air_with, events_in
 
 TAUGHT = ("doorbell", "gate", "meter")
 STORED = Path(__file__).resolve().parents[1] / "stored"
+INI = "[gas]\nrate = 9600\ndeviation = 20k\npreamble = 0x55555555\nsync = 0xD2B4\n"
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +60,25 @@ def test_a_model_of_version_1_keeps_its_classes(tmp_path):
     folder = write_kinds(tmp_path / "kinds", {"mine": "gate"})
     model = teach(folder, tmp_path / "new.pt", STORED / "technology-v1.pt")
     assert (labels_of(model, "gate"), labels_of(model, "lo7")) == (["mine"], ["lora_sf7"])
+
+
+def test_protocol_files_are_stored_and_removed(tmp_path):
+    (folder := tmp_path / "kinds").mkdir()
+    (folder / "mine.ini").write_text(INI)
+    scene = air_with(site.DEVICES[3].send(np.random.default_rng(0), 1e6, 1)).received()
+    model = teach(folder, tmp_path / "mine.pt")
+    (folder / "mine.ini").unlink()
+    assert [event.label for event in events_in(scene, model.path)] == ["gas"]
+    model = teach(None, model.path, model.path, remove=["gas"])
+    assert [event.label for event in events_in(scene, model)] == ["unknown"]
+
+
+@pytest.mark.parametrize("damage", [{"examples": []}, {"examples": [{"beats": 1}]}, {"version": 9}])
+def test_damaged_or_newer_kinds_are_refused(taught, damage):
+    kinds = {"gate": taught.card.settings["kinds"]["gate"] | damage}
+    model = replace(taught, card=replace(taught.card, settings={"kinds": kinds}))
+    with pytest.raises(rfclass.RfclassError, match=r"teach them again|upgrade"):
+        labels_of(model, "gate")
 
 
 def test_a_neighbour_in_the_recordings_is_not_taught(tmp_path, caplog):

@@ -46,6 +46,18 @@ def test_a_technology_model_of_version_1_with_a_users_own_classes(kind):
         assert labels_from("technology-own-v1.pt", samples, kinds.RATE) == [kind]
 
 
+def test_taught_kinds_of_version_2():
+    for kind, label in {
+        "gate": "gate",
+        "meter": "meter",
+        "lo7": "lora_sf7",
+        "tyre": "unknown",
+    }.items():
+        assert labels_from("taught-v2.pt", kinds.scene_with(kind, 10).samples, kinds.RATE) == [
+            label
+        ]
+
+
 def test_plain_torch_opens_a_model_which_names_no_path(toy_model):
     assert torch.jit.load(toy_model)(torch.ones(4, 2, 100)).shape == (4, len(TONES))
     for path in (toy_model, *STORED.glob("*.pt")):

@@ -9,10 +9,10 @@ from ...arrays import Samples
 from ...detect.burst import MARGIN_S, Box, Burst
 from ...dsp.baseband import Baseband
 from .keying import Keying, symbol_length, without_glitches
-from .unkeyed import envelope_rate, is_chirped, is_tone, ofdm_rate, psk_rate
+from .unkeyed import envelope_rate, is_chirped, is_steady, is_tone, ofdm_rate, psk_rate
 
 MOST_SECONDS, MOST_SAMPLES = 0.6, 1 << 16  # of one burst that are looked at
-LEAST_SAMPLES, LEAST_SYMBOL = 48, 1.5
+LEAST_SAMPLES, LEAST_TONE, LEAST_SYMBOL = 48, 16, 1.5
 KEYED_AMPLITUDE, KEYED_FREQUENCY, CLEAR, PLAIN = 1.6, 1.5, 2.2, 3.2  # separations: see Keying
 OFF_LEVEL = 0.65  # of the amplitude of a pulse
 LEAST_PULSES, LEAST_SHIFTS = 3, 8
@@ -60,7 +60,7 @@ def head_of(burst: Burst) -> Baseband:
 def _demodulate(signal: Baseband, burst: Burst) -> Demodulated:
     box = burst.box
     samples = signal.between(box.start, box.stop).samples
-    if len(samples) < LEAST_SAMPLES or not (peak := np.abs(samples.real).max()):
+    if len(samples) < LEAST_TONE or not (peak := np.abs(samples.real).max()):
         return Demodulated("other")
     samples, rate = samples * (1 / peak), signal.rate
     lag = max(round(rate / burst.passband), 1)
@@ -78,8 +78,11 @@ def _clarity(found: Demodulated | None) -> float:
 
 
 def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
+    if len(samples) < LEAST_SAMPLES:
+        return None
     amplitude = Keying.of_amplitude(samples)
-    if amplitude.separation < KEYED_AMPLITUDE or amplitude.low > OFF_LEVEL * amplitude.high:
+    keyed = amplitude.separation > KEYED_AMPLITUDE and amplitude.low < OFF_LEVEL * amplitude.high
+    if not keyed or not len(amplitude.edges):
         return _fsk(samples, rate, lag)
     bounds = np.concatenate(([0], amplitude.edges, [len(samples)]))[not amplitude.starts_high :]
     runs = (bounds[1:] - bounds[:-1])[: len(bounds) // 2 * 2 - 1]  # from a pulse to a pulse
@@ -123,7 +126,7 @@ def _fsk(samples: Samples, rate: float, lag: int) -> Demodulated | None:
 
 def _unkeyed(samples: Samples, rate: float) -> Demodulated:
     if len(samples) < LEAST_SAMPLES:
-        return Demodulated("other")
+        return Demodulated("tone" if len(samples) >= LEAST_TONE and is_steady(samples) else "other")
     if is_chirped(samples):
         return Demodulated("css")
     if is_tone(samples):

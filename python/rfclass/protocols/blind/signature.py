@@ -14,7 +14,7 @@ VERSION = 1
 MOST_PAIRS, MOST_BEATS, LEAST_SHARE = 400, 8, 0.008
 PULSE_STEP, PERIOD_STEP = 0.25, 0.06  # between beats that are told apart, as logarithms
 FRAME_GAP_SHORTEST, FRAME_GAP_USUAL = 2.6, 1.6  # a gap this much longer than both ends a frame
-LEAST_FRAME_PULSES, OPENING_RUNS = 8, 24
+LEAST_FRAME_PULSES, OPENING_RUNS = 8, 10
 LONGEST_RUN = 3  # symbols of FSK; longer runs are the payload's
 
 Beat = tuple[float, float, float]  # seconds of a pulse, of it and its gap, and the share of such

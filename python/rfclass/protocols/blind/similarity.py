@@ -12,7 +12,7 @@ SAME_KIND = 0.7
 # the ratios of their periods. The length of a pulse also depends on the receiver and the level.
 CLOCK_SPREAD, RATIO_SPREAD, PULSE_SPREAD = 0.14, 0.02, 0.25
 SHIFT_SPREAD, BANDWIDTH_SPREAD, LENGTH_SPREAD = 0.35, 0.4, 0.4
-SAME_LENGTH, SAME_RUN, ODD_RUNS = 0.025, 0.3, 2
+SAME_LENGTH, SAME_RUN = 0.025, 0.3
 MET = 0.05  # the nearness of two beats that may be the same
 PAIRS_AT_ONCE = 4096
 
@@ -86,7 +86,7 @@ class Signatures:
         apart = np.abs(self.lengths[a] - others.lengths[b] - clock[:, None] * (1, 1, 0))
         agree = (apart < (SAME_LENGTH, SAME_LENGTH, SAME_LENGTH / 2)).any(1)
         opening = np.abs(self.openings[a] - others.openings[b] - clock[:, None])
-        agree |= (opening < SAME_RUN).sum(1) >= OPENING_RUNS - ODD_RUNS
+        agree |= (opening < SAME_RUN).all(1)
         told = ~np.isnan(apart[:, 1])
         return np.minimum(timing, 1) * np.exp(-misfit / 2), np.where(agree, 1, -1 * told)
 

@@ -12,6 +12,7 @@ CHIRPED = 0.3
 LINE_NATS = 9.0  # a spectral line of noise passes for real once in e to this power
 FLOOR_BINS = 64
 TONE_SHARE = 0.6  # of the power
+STEADY = 0.85
 NOISE_LIKE = 1.65  # kurtosis
 PSK_LIKE, TWIN_LINE = 1.75, 0.3
 LONGEST_SYMBOL = 1.55  # of OFDM, with its prefix against without
@@ -37,6 +38,12 @@ def is_tone(samples: Samples) -> bool:
     spectra = power_of(fft(samples[: len(samples) // size * size].reshape(-1, size)))
     near = spectra + np.roll(spectra, 1, 1) + np.roll(spectra, -1, 1)
     return bool(near.max(1).sum() > TONE_SHARE * spectra.sum())
+
+
+def is_steady(samples: Samples) -> bool:
+    """For too few samples to show a spectrum: each follows from the one before."""
+    steps = samples[1:] * samples[:-1].conj()
+    return bool(abs(steps.mean()) ** 2 > STEADY * power_of(steps).mean())
 
 
 def psk_rate(samples: Samples) -> float | None:
@@ -92,9 +99,10 @@ def _line(values: np.ndarray) -> float | None:
     if not rows.size:
         return None
     floors = 1.44 * np.sort(rows)[:, FLOOR_BINS // 2] + 1e-4 * spectrum.max() + 1e-30
+    floors[1:] = np.maximum(floors[1:], floors[:-1])  # on a slope, a row begins above its median
     heights = (rows / floors[:, None]).ravel()
     heights[: size // 64] = 0  # fading
-    lines = np.flatnonzero(heights > LINE_NATS + np.log(size) / 2)
+    lines = np.flatnonzero(heights > LINE_NATS + np.log(size))
     if not len(lines):
         return None
     best = lines[np.argmax(spectrum[lines])]

@@ -86,13 +86,21 @@ def _transmissions(model: Model, recording: Recording, options: Options) -> list
 def _method(by: str) -> tuple[Callable[[Burst, float | None], Any], Callable[[Any], np.ndarray]]:
     """What is measured of each burst, and how those measures are grouped."""
     if by == "kind":
-        return _signature, lambda signatures: by_kind(signatures, closely=True)
+        return _signature, _kinds_of
     if by == "device":
         from ...pipeline.fingerprint import fingerprint_of
         from ..fingerprint.senders import senders_of
 
         return fingerprint_of, senders_of
     raise RfclassError(f"transmissions are grouped by kind or by device, not by {by!r}")
+
+
+def _kinds_of(signatures: Sequence[Signature]) -> np.ndarray:
+    """Clicks and bursts of noise are of no kind, as there is nothing to teach of them."""
+    numbers = np.full(len(signatures), LONER)
+    told = [at for at, each in enumerate(signatures) if each.describable]
+    numbers[told] = by_kind([signatures[at] for at in told], closely=True)
+    return numbers
 
 
 def _signature(burst: Burst, frequency: float | None) -> Signature:

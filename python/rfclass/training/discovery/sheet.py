@@ -1,4 +1,4 @@
-"""A sheet with one transmission of each group: its spectrogram, and how it begins."""
+"""A sheet with one transmission of each group: its spectrogram, and some of its symbols."""
 
 import logging
 from collections.abc import Sequence
@@ -79,13 +79,16 @@ def _draw_spectrogram(axes: Axes, signal: Baseband) -> None:
 def _draw_keying(axes: Axes, signal: Baseband, group: Group) -> None:
     """The amplitude of OOK, and the frequency of FSK and of chirps."""
     symbol = signal.rate / group.symbol_rate if group.symbol_rate else None
-    samples = signal.samples[: round(SYMBOLS_SHOWN * symbol) if symbol else None]
+    count = min(round(SYMBOLS_SHOWN * (symbol or MOST_SAMPLES)), len(signal.samples))
+    # FSK often opens with a long bare carrier.
+    first = (len(signal.samples) - count) // 2 if group.modulation == "fsk" else 0
+    samples = signal.samples[first : first + count]
     smoothing = max(round(symbol / 4), 1) if symbol and group.modulation != "css" else 1
     values, name = np.abs(samples) / (np.abs(samples).max() or 1), "amplitude"
     if group.modulation in ("fsk", "css"):
         steps = smoothed(samples[1:] * samples[:-1].conj(), smoothing)
         hertz = np.angle(steps) * signal.rate / (2e3 * np.pi)
         values, name = np.where(np.abs(steps) > 0.1 * np.abs(steps).max(), hertz, np.nan), "kHz"
-    axes.plot(1e3 * np.arange(len(values)) / signal.rate, values, linewidth=0.7)
+    axes.plot(1e3 * (first + np.arange(len(values))) / signal.rate, values, linewidth=0.7)
     axes.margins(x=0)
     axes.set_ylabel(name)

@@ -36,7 +36,7 @@ def table(found: Discovery) -> str:
     ] or ["No group found."]
     others = Counter(found.names)
     if loners := others.pop(None, 0):
-        lines.append(f"Like no other: {loners} of {len(found.events)} transmissions.")
+        lines.append(f"In no group: {loners} of {len(found.events)} transmissions.")
     if known := others.keys() - {group.name for group in found.groups}:
         counts = ", ".join(
             f"{others[label]} {printable(str(label))}" for label in sorted(known, key=str)
