@@ -33,6 +33,7 @@ BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, i
 OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 SOME_SPILL, MAX_SPILL = 0.03, 0.35  # a wider mode is tried; this one is wrong
 MAX_HALF_SHARE, MAX_QUARTER_SHARE = 0.7, 0.75  # of the chirps' power, in a part of the channel
+CLOSE_ODDS = 1.25  # the true mode's are about 3 to 1
 CLEAR_SURPRISE = 20.0
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
 FADED_SYMBOLS = 0.25  # for which a notch in the channel may hide a chirp
@@ -81,10 +82,16 @@ class Fit:
         return float(max(below.mean(), above.mean()) / max(self._inside.mean(), 1e-9))
 
     @property
-    def filled(self) -> bool:
-        """Clicks that recur can pass for chirps, but they lie on only a part of each."""
+    def overflows(self) -> bool:
+        return not self.faint and self.spill > MAX_SPILL
+
+    @property
+    def sure(self) -> bool:
         levels = np.sort(self._inside)
-        return bool(levels[-CELLS // 4 :].sum() < MAX_QUARTER_SHARE * levels.sum())
+        # Clicks that recur can pass for chirps, but they lie on only a part of each.
+        filled = levels[-CELLS // 4 :].sum() < MAX_QUARTER_SHARE * levels.sum()
+        enough = len(self.rivals) >= LEAST_SYMBOLS and not self.overflows
+        return bool(enough and filled and are_chirps(self.symbols, self.rivals))
 
     @property
     def stronger_half(self) -> float | None:
@@ -118,34 +125,41 @@ class Fit:
         return self.profile[CELLS // 2 : 3 * CELLS // 2 + 1]
 
 
-def identify(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
-    """`mode` has the packet's slope, and `centre` lies in its channel."""
+def best_fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
+    """`mode` has the packet's slope, and `centre` lies in its channel. None if there is doubt.
+
+    A wider mode than `mode` has fewer symbols in the time given, and needs another look.
+    """
 
     def narrower(fit: Fit) -> Fit | None:
         half = fit.stronger_half if fit.mode.factor >= FACTORS[0] else None
-        other = None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
-        if not other or other.power <= fit.power:
-            return None
-        # Near the noise, power alone is too rough a measure.
-        return other if other.symbols.surprises.sum() > fit.symbols.surprises.sum() else None
+        return None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
 
     fit = _fit(source, mode, centre, start, stop)
     if not fit or not fit.symbols.beat_noise(SECOND_LOOK):
         return None
-    while better := narrower(fit):
-        fit = better
+    while (other := narrower(fit)) and _odds(other, fit) > 1 / CLOSE_ODDS:
+        if _odds(other, fit) < CLOSE_ODDS:
+            return None
+        fit = other
     while mode.factor <= fit.mode.factor <= FACTORS[-1] and (fit.faint or fit.spill > SOME_SPILL):
-        wider = _fit(source, fit.mode.widened(1), fit.centre, start, stop)
-        # A wider channel can gain by taking in a stronger neighbour, which then fills half of it.
-        if not wider or not (_overflows(fit) or (wider.power > fit.power and not narrower(wider))):
+        if not (wider := _fit(source, fit.mode.widened(1), fit.centre, start, stop)):
             break
+        if not fit.overflows:
+            # A wider channel can gain by taking in a stronger neighbour, which fills half of it.
+            if _odds(wider, fit) < 1 / CLOSE_ODDS or _odds(narrower(wider), wider) > 1:
+                break
+            if _odds(wider, fit) < CLOSE_ODDS:
+                return None
         fit = wider
-    whole = fit.mode.known and len(fit.rivals) >= LEAST_SYMBOLS and not _overflows(fit)
-    return fit if whole and fit.filled and are_chirps(fit.symbols, fit.rivals) else None
+    return fit if fit.mode.known else None
 
 
-def _overflows(fit: Fit) -> bool:
-    return not fit.faint and fit.spill > MAX_SPILL
+def _odds(fit: Fit | None, other: Fit) -> float:
+    """How much better it is. Near the noise, power alone is too rough a measure."""
+    if not fit:
+        return 0.0
+    return fit.power / other.power * fit.symbols.surprises.sum() / other.symbols.surprises.sum()
 
 
 def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
@@ -157,10 +171,12 @@ def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -
         if not symbols or not symbols.beat_noise(FIRST_LOOK):
             return None
         rivals = rival_peaks(chips, symbols)
-        if symbols.peaks.mean() < FIRST_MARGIN * chance_peak(rivals):
+        if symbols.peaks.mean() <= FIRST_MARGIN * chance_peak(rivals):
             return None
         profile = _profile(around, symbols)
         move = _middle(profile)
+        if symbols.surprises.mean() >= CLEAR_SURPRISE:
+            move = _between_edges(profile, round(move))
         centre += move / CELLS * mode.bandwidth
         if abs(move) <= SETTLED * CELLS:
             break
@@ -193,3 +209,12 @@ def _middle(profile: np.ndarray) -> float:
     sums = moving_sum(np.minimum(profile, max(level, 0.2 * profile.max())), CELLS + 1)
     top = np.flatnonzero(sums >= sums.max() - 0.01 * abs(sums.max()))
     return float(top[0] + top[-1]) / 2 - CELLS // 2
+
+
+def _between_edges(profile: np.ndarray, near: int) -> float:
+    """The same, to a fraction of a cell. Each edge is measured against the level just inside it."""
+    outwards = CELLS + near + np.outer([-1, 1], CELLS // 2 + np.arange(-6, 4))
+    edges = profile.take(outwards, mode="wrap")
+    levels = np.maximum(edges[:, :4].mean(1, keepdims=True), 1e-9)
+    below, above = np.clip(edges[:, 4:] / levels, 0, 1).sum(1)
+    return near + float(above - below) / 2

@@ -5,7 +5,7 @@ windows are timed, and only some windows need a look.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,10 @@ class Candidate:
     def span(self) -> tuple[float, float]:
         """The time in which to confirm it."""
         return self.start - self.mode.period, self.stop + 3 * self.mode.period
+
+    def widened(self, mode: Mode, centre: float) -> "Candidate":
+        """With time enough for the longer symbols of a wider mode."""
+        return replace(self, mode=mode, centre=centre, stop=self.start + 4 * mode.period)
 
 
 class PreambleScan:

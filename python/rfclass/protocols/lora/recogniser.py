@@ -8,14 +8,15 @@ from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser, Search
 from ...dsp.baseband import Baseband
 from .chirps import BANDWIDTHS, FACTORS, Mode
-from .fit import Fit, identify, surroundings
+from .fit import Fit, best_fit, surroundings
 from .interference import without_carriers, without_pulses
 from .preamble import GATEWAY_FACTORS, PreambleScan
-from .search import DEEP_BANDWIDTH, LoraSearch
+from .search import LoraSearch
 from .slope import SLOPES, likely_mode
 from .symbols import LEAST_SYMBOLS, is_image
 
 SYMBOLS = 9  # that are fitted
+SURE_S = 0.03
 SHORTEST_S = LEAST_SYMBOLS * Mode(FACTORS[0], BANDWIDTHS[-1]).period
 WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
 NARROWEST_BOX = 0.65 * BANDWIDTHS[0]  # of more than a piece of one chirp
@@ -51,7 +52,7 @@ class Lora(Recogniser):
 
     def search(self, sample_rate: float, deep: bool | None) -> Search:
         deep = sample_rate <= DEEP_RATE if deep is None else deep
-        return LoraSearch(sample_rate, deep and sample_rate >= DEEP_BANDWIDTH)
+        return LoraSearch(sample_rate, deep)
 
 
 def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
@@ -69,27 +70,37 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
     own = (burst.power + burst.noise * signal.rate) * len(signal.samples)
     if not mode and np.vdot(signal.samples, signal.samples).real > FOREIGN_POWER * own:
         mode = likely_mode(without_carriers(signal), box.width)
-    if not mode:
-        return None
+    return _by_symbols(burst, mode, box.centre) if mode else None
+
+
+def _by_symbols(burst: Burst, mode: Mode, centre: float) -> Fit | None:
     source = partial(surroundings, burst.air)
-    for start, stop in _spans(burst, mode.period):
-        fit = identify(source, mode, box.centre, start, stop)
-        if not fit and box.duration > LEAST_SHOWN * mode.period:  # that may have been the delimiter
-            fit = identify(source, mode.opposite, box.centre, start, stop)
+    for span in _spans(burst, mode):
+        fit = best_fit(source, mode, centre, *span)
+        if not fit and burst.box.duration > LEAST_SHOWN * mode.period:
+            fit = best_fit(source, mode.opposite, centre, *span)  # the slope of the delimiter?
+        if fit and fit.mode.factor > mode.factor and len(fit.rivals) < _least_symbols(fit.mode):
+            return _by_symbols(burst, fit.mode, fit.centre)
         if _own(burst, fit):
             return fit
     return None
 
 
-def _spans(burst: Burst, period: float) -> list[tuple[float, float]]:
-    """Where to demodulate. Energy can show a slow chirp in pieces, each less than a symbol."""
-    box, air, least = burst.box, burst.air, (LEAST_SYMBOLS + 0.3) * period
-    if box.duration >= LEAST_SYMBOLS * period:
-        return [_newest(burst, SYMBOLS * period)]
-    spans = [(box.start, min(box.start + 2 * least, air.stop))]
+def _least_symbols(mode: Mode) -> int:
+    """More are surer, and a wait for short ones costs little."""
+    return min(max(int(SURE_S / mode.period), LEAST_SYMBOLS), SYMBOLS - 1)
+
+
+def _spans(burst: Burst, mode: Mode) -> list[tuple[float, float]]:
+    """Where to demodulate. Energy can show a packet in pieces, even of less than a symbol."""
+    box, air = burst.box, burst.air
+    least, most = _least_symbols(mode) * mode.period, SYMBOLS * mode.period
+    if box.duration >= least:
+        return [_newest(burst, most)]
+    spans = [(box.start, min(box.start + most, air.stop))]
     if burst.ended:
-        spans.append((box.stop - least, box.stop))
-    return [(a, b) for a, b in spans if b - max(a, air.start) >= LEAST_SYMBOLS * period]
+        spans.append((max(box.stop - least - mode.period / 2, air.start), box.stop))
+    return [(start, stop) for start, stop in spans if stop - start >= least]
 
 
 def _by_preamble(burst: Burst) -> Fit | None:
@@ -111,7 +122,11 @@ def _by_preamble(burst: Burst) -> Fit | None:
             candidates += PreambleScan(mode, band.rate, near.start).advance(near)
     source = partial(surroundings, air)
     for each in sorted(candidates, key=lambda each: -each.strength)[:MAX_CANDIDATES]:
-        if fit := _own(burst, identify(source, each.mode, each.centre, *each.span)):
+        fit = best_fit(source, each.mode, each.centre, *each.span)
+        while fit and fit.mode.factor > each.mode.factor:
+            each = each.widened(fit.mode, fit.centre)
+            fit = best_fit(source, each.mode, each.centre, *each.span)
+        if _own(burst, fit):
             return fit
     return None
 
@@ -128,7 +143,7 @@ def _around_start(band: Baseband, start: float, mode: Mode) -> Baseband:
 
 def _own(burst: Burst, fit: Fit | None) -> Fit | None:
     """Not if it is a neighbour's, or lies under the burst, or is the image of another packet."""
-    if not fit or abs(fit.centre - burst.box.centre) > fit.mode.bandwidth:
+    if not fit or not fit.sure or abs(fit.centre - burst.box.centre) > fit.mode.bandwidth:
         return None
     if not burst.power / POWER_SPREAD < fit.signal_power < burst.power * POWER_SPREAD:
         return None

@@ -1,19 +1,25 @@
 """Find the packets that energy can't show: those below the noise, and those inside another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ...detect.burst import Box, Burst
 from ...detect.recogniser import Search, Sighting
 from ...dsp.baseband import Baseband
 from .chirps import Mode, Sync
-from .fit import Source, identify, surroundings
+from .fit import Source, best_fit, surroundings
 from .follower import Follower
 from .interference import without_carriers, without_packet, without_pulses
 from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan
 from .symbols import is_image
 
-DEEP_BANDWIDTH = 125e3
+# Each scan also shows the modes of its slope that are wider, though not as far down.
+DEEP_MODES = (
+    *(Mode(factor, 125e3) for factor in GATEWAY_FACTORS),
+    Mode(7, 250e3),
+    Mode(8, 250e3),
+    Mode(8, 500e3),
+)
 BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
 GUEST_SYMBOLS = 8  # a packet is searched for preambles that it is long enough to hide
 ROUGH_REACH = 0.6  # bandwidths beyond a packet's edge, at which its candidates may lie
@@ -38,13 +44,14 @@ class _Packet:
             abs(mode.slope) == abs(self.mode.slope)
             and apart < self.mode.bandwidth / 2 + ROUGH_REACH * mode.bandwidth
             and stop > self.box.start
-            and (start + 2 * mode.period < self.box.stop or not self.ended)
+            and (start < self.box.stop or not self.ended)
         )
 
 
 class LoraSearch(Search):
     def __init__(self, sample_rate: float, deep: bool) -> None:
-        modes = [Mode(factor, DEEP_BANDWIDTH) for factor in GATEWAY_FACTORS if deep]
+        widest = max(sample_rate / 1.5, min(sample_rate, 125e3)) if deep else 0
+        modes = [mode for mode in DEEP_MODES if mode.bandwidth <= widest]
         self._scans = [PreambleScan(mode, sample_rate, 0.0) for mode in modes]
         self._max_tries = MAX_TRIES * max(round(sample_rate / TRIES_HZ), 1)
         self._hosts: dict[Sync, _Packet] = {}
@@ -103,32 +110,43 @@ class LoraSearch(Search):
         return [each for scan in scans for each in scan.advance(band)]
 
     def _confirmed(self, air: Baseband, final: bool) -> Iterator[Sighting]:
-        due = [each for each in self._waiting if final or each.span[1] <= air.stop]
-        self._waiting = [each for each in self._waiting if each not in due]
         tries = self._max_tries
-        for candidate in sorted(due, key=lambda each: -each.strength):
-            if self._is_known(candidate.mode, candidate.centre, candidate.start, candidate.stop):
-                continue
-            if (tries := tries - 1) < 0:
-                return
-            source = self._source(air, candidate.mode)
-            fit = identify(source, candidate.mode, candidate.centre, *candidate.span)
-            if not fit or abs(fit.centre - air.centre) > air.rate / 2:
-                continue
-            if self._is_known(fit.mode, fit.centre, candidate.start, candidate.stop):
-                continue
-            if fit.mode.factor > candidate.mode.factor:  # of whose longer symbols few were heard
-                stop = candidate.start + 4 * fit.mode.period
-                self._waiting.append(
-                    replace(candidate, mode=fit.mode, centre=fit.centre, stop=stop)
-                )
-            elif is_image(air, fit.symbols):
-                for host in self._hosts.values():
-                    host.imaged |= host.holds(fit.mode, -fit.centre, *candidate.span)
-            else:
-                self._followers.append(follower := Follower(fit, source, air.start))
-                follower.advance(source, air.stop, final)
-                yield follower.sighting
+        while due := [each for each in self._waiting if final or each.span[1] <= air.stop]:
+            self._waiting = [each for each in self._waiting if each not in due]
+            for candidate in sorted(due, key=lambda each: -each.strength):
+                if tries and not self._is_known(
+                    candidate.mode, candidate.centre, candidate.start, candidate.stop
+                ):
+                    tries -= 1
+                    if follower := self._tried(air, candidate):
+                        follower.advance(self._source(air, follower.mode), air.stop, final)
+                        self._followers.append(follower)
+                        yield follower.sighting
+
+    def _tried(self, air: Baseband, candidate: Candidate) -> Follower | None:
+        source = self._source(air, candidate.mode)
+        fit = best_fit(source, candidate.mode, candidate.centre, *candidate.span)
+        if not fit or abs(fit.centre) > air.rate / 2:
+            return None
+        mode, centre = fit.mode, fit.centre
+        if self._is_known(mode, centre, *candidate.span):
+            return None
+        if mode.factor > candidate.mode.factor:
+            self._waiting.append(candidate.widened(mode, centre))
+            return None
+        if not fit.sure:
+            return None
+        if is_image(air, fit.symbols):
+            for host in self._hosts.values():
+                host.imaged |= host.holds(mode, -centre, *candidate.span)
+            return None
+        follower = Follower(fit, source, air.start)
+        box = follower.sighting.box
+        return (
+            None
+            if self._is_known(mode, centre, box.start + 2 * mode.period, box.stop)
+            else follower
+        )
 
     def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
         own = (
