@@ -1,5 +1,6 @@
 """Name a burst that energy has shown."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from ...detect.recogniser import Recogniser, Search
 from ...dsp.baseband import Baseband
 from .chirps import BANDWIDTHS, FACTORS, Mode
 from .fit import Fit, best_fit, surroundings
+from .follower import Follower
 from .interference import without_carriers, without_pulses
 from .preamble import GATEWAY_FACTORS, PreambleScan
 from .search import LoraSearch
@@ -24,6 +26,7 @@ CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without de
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its slope
 POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
+TIMED_SNR, FAINT_PAUSE = 0.5, 4  # in its channel; in symbols
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
@@ -45,7 +48,10 @@ class Lora(Recogniser):
         fit = _by_slope(burst, CLEAR_SAMPLES if clear else FAINT_SAMPLES)
         if not fit and not clear:
             fit = _by_preamble(burst)
-        return fit.recognition if fit else None
+        if not fit:
+            return None
+        timed_well = fit.signal_power > TIMED_SNR * burst.noise * fit.mode.bandwidth
+        return fit.recognition if timed_well else _timed(burst, fit)
 
     def patience(self, burst: Burst) -> float:
         return (LEAST_SYMBOLS + 1) * Mode(FACTORS[-1], 125e3).period
@@ -53,6 +59,16 @@ class Lora(Recogniser):
     def search(self, sample_rate: float, deep: bool | None) -> Search:
         deep = sample_rate <= DEEP_RATE if deep is None else deep
         return LoraSearch(sample_rate, deep)
+
+
+def _timed(burst: Burst, fit: Fit) -> Recognition:
+    """Below the noise, its symbols show a packet's ends better than its energy does."""
+    source = partial(surroundings, burst.air)
+    follower = Follower(fit, source, burst.air.start)
+    follower.advance(source, burst.air.stop, False)
+    sighting = follower.sighting
+    stop = sighting.box.stop if sighting.ended else None
+    return replace(sighting.recognition, stop=stop, pause=FAINT_PAUSE * fit.mode.period)
 
 
 def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
