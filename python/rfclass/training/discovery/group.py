@@ -66,6 +66,7 @@ class Group:
         """Seconds from one to the next in a recording. Quick repeats of a message count little."""
         starts = sorted((id(each.recording), each.event.offset) for each in self.members)
         pauses = np.sort([b[1] - a[1] for a, b in pairwise(starts) if a[0] == b[0]])
+        pauses = pauses[pauses > self.duration / 2]  # not two that are on the air together
         if not len(pauses):
             return None
         return float(pauses[pauses.cumsum().searchsorted(pauses.sum() / 2)])
