@@ -12,7 +12,6 @@ dependencies:
   - pytorch-cpu
   - numpy
   - scipy
-  - ducc0
   - scikit-learn
   - safetensors
   - pysoundfile
@@ -31,4 +30,4 @@ dependencies:
   - cxx-compiler
   - cmake
   - ninja
-  - pip
+  - pip  # it adds ducc0 when it installs this project: its wheel is faster than conda-forge's build
