@@ -38,7 +38,9 @@ def work(tmp_path, toy_model):
         write_raw(tmp_path / name, samples / 2)
     np.save(tmp_path / "e.npy", samples)
     for name in ("set.csv", "out/results.csv"):
-        (tmp_path / name).write_text(f"path,label\n{tmp_path}/a,low\n{tmp_path}/b_1000k.cf32,high\n")
+        (tmp_path / name).write_text(
+            f"path,label\n{tmp_path}/a,low\n{tmp_path}/b_1000k.cf32,high\n"
+        )
     (tmp_path / "m.pt").write_bytes(toy_model.read_bytes())
     (tmp_path / "devices.pt").write_bytes(DEVICES.read_bytes())
     (tmp_path / "k.key").write_text("precious")
@@ -148,17 +150,23 @@ def test_sigterm_leaves_no_unpacked_archive(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     os.mkfifo(silent := tmp_path / "silent_250k.cu8")
     command, environment = [RFCLASS, "info", archive, silent], os.environ | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as run:
-        with silent.open("wb"):  # which waits until the command has come to the pipe
-            assert contents(scratch)
-            run.terminate()
-            assert run.wait() == 128 + signal.SIGTERM
+    with (
+        subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as run,
+        silent.open("wb"),  # which waits until the command has come to the pipe
+    ):
+        assert contents(scratch)
+        run.terminate()
+        assert run.wait() == 128 + signal.SIGTERM
     assert not list(scratch.iterdir())
 
 
 @pytest.mark.parametrize(
     "name, correction",
-    [("x.cf32", ["--rate", bursts.RATE]), (f"x_{bursts.RATE:.0f}sps.cf32", []), ("x.sigmf-data", [])],
+    [
+        ("x.cf32", ["--rate", bursts.RATE]),
+        (f"x_{bursts.RATE:.0f}sps.cf32", []),
+        ("x.sigmf-data", []),
+    ],
 )
 def test_annotating_again_corrects_a_wrong_rate(name, correction, cli, toy_model, tmp_path):
     samples, starts = bursts.stream_of(["low", "high"])

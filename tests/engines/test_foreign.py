@@ -5,6 +5,7 @@ import pytest
 import torch
 from benchmarks.peers import noise
 from gnuradio.rfclass.errors import RfclassError
+from gnuradio.rfclass.files import ONNX, check_output
 from gnuradio.rfclass.models.engines import open_engine
 from gnuradio.rfclass.models.engines.sharing import Sharing
 from gnuradio.rfclass.models.file import load_model
@@ -241,6 +242,18 @@ def test_other_layouts_of_a_window(tmp_path, shape, engine):
     opened = open_engine(load_model(path, labels=LABELS, window=WINDOW), Options(engine))
     assert opened.name != "torch" or opened.shares
     assert_same_scores(opened.scores(samples), window_by_window(network.layers, samples, WINDOW, 1))
+
+
+def test_the_command_runs_a_model_of_radiomls_shape(cli, tmp_path):
+    network, example, samples = Takes((1, 2, WINDOW)), torch.randn(1, 1, 2, WINDOW), noise(600)
+    network(example)
+    torch.onnx.export(network.eval(), (example,), tmp_path / "m.onnx", dynamo=False)
+    check_output(tmp_path / "m.onnx", ONNX)  # an export may replace an export
+    samples.tofile(tmp_path / "x_250k.cf32")
+    options = f"-m m.onnx --labels a,b,c --window {WINDOW} --windows w.npy"
+    cli("classify", "x_250k.cf32", *options.split(), cwd=tmp_path)
+    expected = window_by_window(network.layers, samples, WINDOW, 1).argmax(1)
+    assert np.array_equal(np.load(tmp_path / "w.npy"), expected)
 
 
 class Recurrent(nn.Module):
