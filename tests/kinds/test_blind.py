@@ -31,7 +31,15 @@ def psk(rng, points, shaped=True):
     return Waveform((samples / samples.std()).astype(np.complex64), 67e3)
 
 
+def with_faded_tone(rng):
+    """An echo of 5 us adds to one tone, and takes from the other."""
+    signal = fsk(RATE, random_bits(rng, 200), 20e3, 50e3)
+    samples = signal.samples + np.complex64(0.55j) * np.roll(signal.samples, 5)
+    return Waveform(samples, signal.bandwidth)
+
+
 SIGNALS = [
+    ("fsk", 20e3, with_faded_tone),
     ("ook", 2e3, lambda rng: ook(RATE, random_bits(rng, 20), 2e3, "position")),
     ("ook", 5e3, lambda rng: ook(RATE, random_bits(rng, 30), 5e3, "width")),
     ("ook", 20e3, lambda rng: ook(RATE, random_bits(rng, 64), 20e3)),

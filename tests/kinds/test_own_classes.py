@@ -45,6 +45,19 @@ def test_a_class_may_hold_several_kinds():
     assert [labels_of(model, kind) for kind in kinds] == [["house"], ["house"], ["car"]]
 
 
+def test_a_class_of_any_ook_or_any_fsk_takes_new_rates_but_no_other_modulation():
+    def scene(kind, seed):
+        signal = FOREIGN[kind](np.random.default_rng(seed), 500e3)
+        return air_with(signal, 0, 25, rate=500e3, lead=0.05, seed=seed).received()
+
+    classes = "ook", "gfsk"
+    model, _ = fit([labelled(scene(kind, seed), kind) for kind in classes for seed in range(6)])
+    for kind, label in ("ook", "ook"), ("gfsk", "gfsk"), ("ofdm", "unknown"):
+        assert [e.label for seed in (7, 8, 9) for e in events_in(scene(kind, seed), model)] == [
+            label
+        ] * 3
+
+
 def test_two_variants_of_one_protocol_can_be_two_classes():
     def scene(bandwidth, seed):
         return air_with(lora(1e6, bytes([seed] * 4), 7, bandwidth), lead=0.05, seed=seed).received()

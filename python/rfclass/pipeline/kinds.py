@@ -18,6 +18,7 @@ from .judge import Verdict
 MOST_EXAMPLES = 16
 DOUBT, RIVALRY = 0.04, 0.02  # the likeness that is worth one nat: against none, against a rival
 TIE_BREAK = 0.95  # for another framing, where the examples have none in common
+BROAD_FIT = 0.85  # the most that a broad class scores by its modulation, so a kind of its own wins
 ENOUGH_RUNS, LONGEST_WAIT_S = 64, 0.25
 
 
@@ -25,6 +26,7 @@ ENOUGH_RUNS, LONGEST_WAIT_S = 64, 0.25
 class Kind:
     examples: tuple[Signature, ...]
     framed: bool  # its bursts agree in their header or their length, so a stranger's must too
+    broad: bool = False  # its bursts have little in common but their modulation
 
     @classmethod
     def of(cls, signatures: Sequence[Signature], most: int = MOST_EXAMPLES) -> "Kind":
@@ -35,7 +37,12 @@ class Kind:
 
     def to_json(self) -> dict[str, Any]:
         examples = [each.to_json() for each in self.examples]
-        return {"version": VERSION, "framed": self.framed, "examples": examples}
+        return {
+            "version": VERSION,
+            "framed": self.framed,
+            "broad": self.broad,
+            "examples": examples,
+        }
 
 
 def kinds_in(card: Card) -> dict[str, Kind]:
@@ -44,7 +51,11 @@ def kinds_in(card: Card) -> dict[str, Kind]:
         if any(kind["version"] > VERSION for kind in stored.values()):
             raise RfclassError(f"{card.name} was taught by a later release; upgrade gr-rfclass")
         kinds = {
-            label: Kind(tuple(map(Signature.from_json, kind["examples"])), kind["framed"])
+            label: Kind(
+                tuple(map(Signature.from_json, kind["examples"])),
+                kind["framed"],
+                kind.get("broad", False),
+            )
             for label, kind in stored.items()
         }
         for kind in kinds.values():
@@ -59,6 +70,7 @@ class Kinds:
         self.labels = list(kinds)
         self._examples = Signatures.of([each for kind in kinds.values() for each in kind.examples])
         sizes = np.array([len(kind.examples) for kind in kinds.values()])
+        self._broad = np.repeat([kind.broad for kind in kinds.values()], sizes)
         self._firsts = sizes.cumsum() - sizes
         self._misframed = np.repeat(
             [OTHER_FRAMING if k.framed else TIE_BREAK for k in kinds.values()], sizes
@@ -70,8 +82,11 @@ class Kinds:
 
     def scores(self, signatures: Sequence[Signature]) -> np.ndarray:
         """[signature, kind]: the likeness to the kind's nearest example."""
-        alike, framing = Signatures.of(signatures).compare(self._examples)
+        heard = Signatures.of(signatures)
+        alike, framing = heard.compare(self._examples)
         alike = np.where(framing < 0, alike * self._misframed, alike)
+        if self._broad.any():
+            alike = np.maximum(alike, BROAD_FIT * self._broad * heard.loosely(self._examples))
         return np.maximum.reduceat(alike, self._firsts, axis=1)
 
     def judge(self, signature: Signature) -> Verdict:

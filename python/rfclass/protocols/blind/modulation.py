@@ -84,6 +84,10 @@ def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     keyed = amplitude.separation > KEYED_AMPLITUDE and amplitude.low < OFF_LEVEL * amplitude.high
     if not keyed or not len(amplitude.edges):
         return _fsk(samples, rate, lag)
+    shallow = amplitude.low > DIP_LEVEL * amplitude.high
+    found = _fsk(samples, rate, lag) if shallow else None
+    if found and found.separation > min(amplitude.separation, PLAIN):
+        return found  # an echo has faded one of its tones
     bounds = np.concatenate(([0], amplitude.edges, [len(samples)]))[not amplitude.starts_high :]
     runs = (bounds[1:] - bounds[:-1])[: len(bounds) // 2 * 2 - 1]  # from a pulse to a pulse
     longest, edge = 2 * int(np.argmax(runs[::2])), amplitude.smoothing / 2
@@ -92,7 +96,7 @@ def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
         return found
     if len(runs) < 2 * LEAST_PULSES - 1:
         return _unkeyed(pulse, rate)
-    dips = amplitude.low > DIP_LEVEL * amplitude.high and runs[1::2].sum() < DIP_SHARE * bounds[-1]
+    dips = shallow and runs[1::2].sum() < DIP_SHARE * bounds[-1]
     if dips and (baud := psk_rate(samples)):
         return Demodulated("psk", baud * rate)
     symbol, clocked = symbol_length(runs)

@@ -12,6 +12,7 @@ SAME_KIND = 0.7
 # the ratios of their periods. The length of a pulse also depends on the receiver and the level.
 CLOCK_SPREAD, RATIO_SPREAD, PULSE_SPREAD = 0.14, 0.02, 0.25
 SHIFT_SPREAD, BANDWIDTH_SPREAD, LENGTH_SPREAD = 0.35, 0.4, 0.4
+LOOSE_SPREAD = 2.5
 SAME_LENGTH, SAME_RUN = 0.025, 0.3
 MET = 0.05  # the nearness of two beats that may be the same
 PAIRS_AT_ONCE = 4096
@@ -22,12 +23,14 @@ class Signatures:
     """Several signatures as arrays, of logarithms where that applies. NaN is not known."""
 
     family: np.ndarray  # the protocol, or else the modulation
+    modulations: np.ndarray
     pulses: np.ndarray  # [signature, beat]
     periods: np.ndarray
     weights: np.ndarray  # of unit length; zero for a signal that is not keyed
     traits: np.ndarray  # [signature, trait], in spreads
     lengths: np.ndarray  # [signature, (seconds, frame seconds, frame pulses)]
     openings: np.ndarray
+    scales: np.ndarray  # [signature, (symbol rate, width)]
 
     @classmethod
     def of(cls, signatures: Sequence[Signature]) -> "Signatures":
@@ -43,12 +46,14 @@ class Signatures:
         spreads = SHIFT_SPREAD, BANDWIDTH_SPREAD, CLOCK_SPREAD, LENGTH_SPREAD
         return cls(
             np.array([each.protocol or each.modulation for each in signatures], str),
+            np.array([each.modulation for each in signatures], str),
             pulses,
             periods,
             weights / np.maximum(norms, 1e-9)[:, None],
             np.log(values[:, :4]) / spreads,
             np.log(values[:, 4:]),
             np.log(np.array(openings, np.float32).reshape(-1, OPENING_RUNS)),
+            np.log(np.array([(s.symbol_rate, s.width) for s in signatures], float).reshape(-1, 2)),
         )
 
     def compare(self, others: "Signatures") -> tuple[np.ndarray, np.ndarray]:
@@ -63,6 +68,11 @@ class Signatures:
             pairs = rows[first : first + PAIRS_AT_ONCE], columns[first : first + PAIRS_AT_ONCE]
             alike[pairs], framing[pairs] = self._compare(others, *pairs)
         return alike, framing
+
+    def loosely(self, others: "Signatures") -> np.ndarray:
+        """The likeness of each pair by modulation, and roughly by symbol rate and width."""
+        misfit = np.nansum(np.square((self.scales[:, None] - others.scales) / LOOSE_SPREAD), 2)
+        return (self.modulations[:, None] == others.modulations) * np.exp(-misfit / 2)
 
     def _compare(
         self, others: "Signatures", a: np.ndarray, b: np.ndarray

@@ -103,12 +103,14 @@ def words_for(signature: Signature) -> str:
 
 def _without_bystanders(heard: Sequence[Heard]) -> list[Heard]:
     """A click or a bare carrier may be the strongest, so it sets no bar for a keyed signal."""
-    timed = [each for each in heard if each.signature.timed] or heard
+    keyed = {each.recording for each in heard if each.signature.timed}
+    timed = [each for each in heard if each.signature.timed or each.recording not in keyed]
     strongest = {each.recording: each.power for each in sorted(timed, key=lambda each: each.power)}
     least = 10 ** (-BYSTANDER_DB / 10)
     return [each for each in timed if each.power >= least * strongest[each.recording]]
 
 
-def _prominence(members: list[Heard]) -> tuple[int, float]:
+def _prominence(members: list[Heard]) -> tuple[bool, int, float]:
     recordings = {each.recording for each in members}
-    return len(recordings), sum(each.power * each.seconds for each in members)
+    energy = sum(each.power * each.seconds for each in members)
+    return members[0].signature.timed, len(recordings), energy
