@@ -7,7 +7,7 @@ from ..dsp.baseband import Baseband
 from ..snr import SNR_BANDWIDTH
 
 ROOM = 0.5  # of a burst's width, kept on each side for its skirts
-LEAST_ROOM_HZ = 8e3
+LEAST_ROOM_HZ, SKIRT = 8e3, 0.25
 MARGIN_S = 2e-3  # kept before and after a burst, where it turns on and off
 
 
@@ -68,7 +68,6 @@ class Burst:
     ended: bool = True
     recognition: Recognition | None = None
     neighbours: tuple[Box, ...] = ()  # other transmissions that share its time
-    number: int = 0  # the same in every report of one transmission
     follows: bool = False  # it begins exactly where a protocol said that a frame ends
     _signal: Baseband | None = field(default=None, repr=False)
 
@@ -90,7 +89,7 @@ class Burst:
         if self._signal is None:
             start, stop = self.box.start - MARGIN_S, self.box.stop + MARGIN_S
             self._signal = self.air.channel(
-                self.box.centre, self.passband, start=start, stop=stop, skirt=0.25
+                self.box.centre, self.passband, start=start, stop=stop, skirt=SKIRT
             )
         return self._signal
 

@@ -60,3 +60,15 @@ def touching(hits: np.ndarray, patch: Patch) -> np.ndarray:
         & (hits[:, LOW] < patch.high)
         & (hits[:, HIGH] > patch.low)
     )
+
+
+def count_apart(hits: np.ndarray) -> int:
+    """About how many signals the hits stand for."""
+    count = 0
+    while len(hits):
+        patch, count = patch_of(hits[hits[:, SCORE].argmax()]), count + 1
+        longer = patch.during(patch.start - 4 * ROW, patch.stop + 4 * ROW)
+        hits = hits[
+            ~touching(hits, longer.across(patch.low - 2 * patch.bins, patch.high + 2 * patch.bins))
+        ]
+    return count

@@ -16,7 +16,7 @@ from .air import Air
 from .grid import BLOCK, looks_in
 from .track import Track
 
-SIGMAS, FOLLOWED_SIGMAS, FOLLOWED_LEVEL = 12.0, 7.0, 0.3
+SIGMAS, DOUBT = 12.0, 0.6
 # Real noise comes in bursts, so the briefer a signal, the stronger it must be: for so many
 # seconds of carrier, any of these pairs of a level and an SNR.
 LEAST = (
@@ -35,12 +35,12 @@ DC_LAG_S, DC_SHARE = 1e-3, 0.8  # an offset is still this much the same a moment
 
 
 def is_worth_following(air: Air, track: Track) -> bool:
-    return (
-        not _is_spur(air, track)
-        and track.level > FOLLOWED_LEVEL
-        and _sigmas(track) > FOLLOWED_SIGMAS
-        and _snr(air, track) > 0.1
+    """Whether it could yet prove clear, or a protocol could know it."""
+    snr = _snr(air, track)
+    strong = any(
+        track.level > DOUBT * level and snr > DOUBT * ratio for level, ratio in LEAST[0][1]
     )
+    return strong and _sigmas(track) > DOUBT * SIGMAS and not _is_spur(air, track)
 
 
 def is_clear(air: Air, track: Track) -> bool:

@@ -1,6 +1,6 @@
 """The floor at the start of a stream, when a signal may have been on all along."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from ..dsp.arrays import dilated, in_rows, kurtosis, power_of, quantile, run_around
 from ..dsp.baseband import Baseband
 from .air import Air
-from .burst import Burst, Recognition
+from .burst import Burst
 from .floor import LEAST_POWER, Floor, running_median
 from .grid import ROW, Patch
+from .recogniser import Recogniser, recognise
 from .spectrogram import Spectrogram
 
 QUIET_SHARE, QUIET_OF_NOISE = 0.2, 0.56  # a quantile of a bin's rows, and where noise has it
@@ -24,7 +25,7 @@ DEEPEST = 1e-4  # how far below a signal that fills the band its noise may be ta
 
 
 def first_floor(
-    spectrogram: Spectrogram, samples: Baseband, recognise: Callable[[Burst], Recognition | None]
+    spectrogram: Spectrogram, samples: Baseband, protocols: Sequence[Recogniser]
 ) -> Floor:
     """What each bin holds at its quietest, less the humps in that which are signals."""
     grid = spectrogram.grid
@@ -40,7 +41,7 @@ def first_floor(
         untested[max(low - 2, 0) : high + 2] = False
         share = float(carriers[low:high].sum() / level[low:high].sum())
         hump = whole.across(low, high)
-        if noise_share := _signal_in(air, hump, level, share, recognise):
+        if noise_share := _signal_in(air, hump, level, share, protocols):
             _level_off(level, hump, noise_share)
         if last:
             break
@@ -78,7 +79,7 @@ def _signal_in(
     hump: Patch,
     level: np.ndarray,
     carrier_share: float,
-    recognise: Callable[[Burst], Recognition | None],
+    protocols: Sequence[Recogniser],
 ) -> float | None:
     """The share of the hump's power that is noise, if the hump is neither noise nor a spur."""
     power, signal = float(level[hump.low : hump.high].sum()), air.isolated(hump)
@@ -99,7 +100,9 @@ def _signal_in(
     if hump.bins <= CARRIER_BINS:
         return None
     box = air.grid.box(hump)
-    known = recognise(Burst(box, power, power / box.width / 100, air.samples, ended=False))
+    known = recognise(
+        protocols, Burst(box, power, power / box.width / 100, air.samples, ended=False)
+    )
     fills = known and known.edges and known.edges[1] - known.edges[0] > 0.6 * box.width
     return 0.01 if fills else None
 

@@ -42,6 +42,7 @@ class Floor:
         smooth = running_median(level, SMOOTH_BINS)
         noise = np.where(level > SPUR_RATIO * smooth, smooth, level)
         self.noise, self.spurs = noise / self.gain, level - noise
+        self.total_noise = float(self.noise.sum())
         self._into_cells()
 
     def _into_cells(self) -> None:

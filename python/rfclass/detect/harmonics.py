@@ -11,21 +11,27 @@ from .track import Track
 
 # A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
 ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
-COPY_SHARE = 0.5
-COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 4000, 14.0
+COPY_ORDERS, COPY_SHARE = (-1, 1, -3, 3), 0.5
+COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 1000, 14.0
 
 
 def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
     """Whether its phase is locked to a multiple of the other's, as that of an IQ image is."""
     box, cause, rate = track.box(air.grid), stronger.box(air.grid), air.grid.sample_rate
-    start = max(box.start, cause.start, air.samples.start)
-    stop = min(box.stop, cause.stop, start + COHERENCE_CYCLES / box.width / min(track.level, 1))
-    if stop - start < 0.4 * min(box.stop - start, COHERENCE_CYCLES / box.width):
+    start, stop = max(box.start, cause.start, air.samples.start), min(box.stop, cause.stop)
+    enough = COHERENCE_CYCLES / box.width / min(track.level, 1)
+    if stop - start < 0.4 * min(box.stop - max(box.start, air.samples.start), enough):
         return False
+    if not track.sighting:
+        start = max(start, min(air.grid.time(track.anchor) - enough / 2, stop - enough))
+    stop = min(stop, start + enough)
     stretch, least = Box(start, stop, box.lower, box.upper), COHERENT_SHARE * track.power
     if box.width < air.grid.bin_hz:  # rounding copies a narrow signal all over the band
-        locked = _locked_power(air.samples, stretch, cause, 1, box.centre, anywhere=True)
-        return locked > COPY_SHARE * track.power
+        copies = (
+            _locked_power(air.samples, stretch, cause, order, box.centre, anywhere=True)
+            for order in COPY_ORDERS
+        )
+        return any(locked > COPY_SHARE * track.power for locked in copies)
     for order in ORDERS:
         centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
         near = abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2
@@ -44,7 +50,7 @@ def _locked_power(
     size = np.abs(source.samples)
     if not size.any():
         return 0.0
-    copy = size / size.max() * np.exp(1j * order * np.angle(source.samples))
+    copy = size / size.max() * _phasors(order * np.angle(source.samples))
     made = Baseband(copy.astype(np.complex64), rate, centre, source.start).channel(
         box.centre, box.width
     )
@@ -56,3 +62,8 @@ def _locked_power(
     locked = match**2 / (count * power_of(expected).sum() or 1)
     by_chance = power_of(heard).mean() / (box.width * box.duration)
     return float(locked) if locked > CHANCE * by_chance else 0.0
+
+
+def _phasors(angles: np.ndarray) -> np.ndarray:
+    """Many times quicker than np.exp."""
+    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]

@@ -46,3 +46,8 @@ class Recogniser(ABC):
 
     def search(self, sample_rate: float, deep: bool | None) -> Search | None:
         return None
+
+
+def recognise(protocols: Sequence[Recogniser], burst: Burst) -> Recognition | None:
+    """The first protocol that knows the burst names it."""
+    return next(filter(None, (each.recognise(burst) for each in protocols)), None)

@@ -1,16 +1,19 @@
 """Decide what a new track is: a transmission, a part of one, or a spurious response."""
 
+import math
+
 from .air import Air
 from .burst import Box
 from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
 from .harmonics import is_harmonic
-from .spurious import ENDS_APART, Relation, are_near, relation
+from .spurious import ENDS_APART, PART_POWER, Relation, are_near, relation
 from .track import Track
 
 NEAR_FRAMES = 8
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
 MOST_CAUSES = 4
+FAINT_LEVEL = 4.0  # below it, where a signal begins is uncertain
 TOGETHER_CYCLES, OWN_DATA_CYCLES = 1.5, 200  # seconds times the width
 
 
@@ -29,6 +32,16 @@ def stands_alone(air: Air, track: Track, tracks: list[Track]) -> bool:
     if cause:
         track.blame(cause)
     return cause is None
+
+
+def is_plainly_spurious(air: Air, track: Track, tracks: list[Track]) -> bool:
+    """Blame it if it is keyed with a far stronger signal; no protocol need be asked then."""
+    causes = _causes(track, tracks)[:MOST_CAUSES]
+    if causes and causes[0].keyed and not causes[0].recognition:
+        faint = track.power < PART_POWER * causes[0].power
+        if faint and relation(air, track, causes[0], causes) is Relation.FOLLOWS:
+            track.blame(causes[0])
+    return bool(track.cause)
 
 
 def _causes(track: Track, tracks: list[Track]) -> list[Track]:
@@ -59,9 +72,15 @@ def _is_copy(air: Air, track: Track, other: Track) -> bool:
         return False
     box, others = track.box(air.grid), other.box(air.grid)
     if other.recognition.label == track.recognition.label and _coincide(box, others):
-        return other.announced or others.duration >= box.duration
-    return track.power < other.power * (1 if track.sighting else HARMONIC_POWER) and is_harmonic(
-        air, track, other
+        return other.announced or other.power * others.duration >= track.power * box.duration
+    if track.sighting:
+        return track.power < other.power and is_harmonic(air, track, other)
+    slack = max(3 / (other.recognition.symbol_rate or math.inf), ENDS_APART / air.grid.frame_rate)
+    begins_with_it = abs(box.start - others.start) < slack or track.level < FAINT_LEVEL
+    return (
+        begins_with_it
+        and track.power < HARMONIC_POWER * other.power
+        and is_harmonic(air, track, other)
     )
 
 
@@ -71,7 +90,7 @@ def _begin_together(one: Box, other: Box) -> bool:
 
 def _coincide(one: Box, other: Box) -> bool:
     band, time = one.shared_band(other), one.shared_time(other)
-    return band > 0.6 * min(one.width, other.width) and time > min(one.duration, other.duration) / 2
+    return band > 0.6 * min(one.width, other.width) and time > min(one.duration, other.duration) / 4
 
 
 def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
@@ -88,7 +107,7 @@ def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
     power = sum(each.power * share for each, share in zip(inside, shares, strict=True))
     if 3 * power < track.power or sum(shares) < 0.6:
         return None
-    if power > 4 * track.power and max(each.patch.bins for each in inside) < patch.bins / 2:
+    if power > 4 * track.power and sum(each.patch.bins for each in inside) < patch.bins / 2:
         return None  # a faint, wide signal that lies under them
     return max(inside, key=lambda each: each.patch.stop)
 
@@ -96,7 +115,7 @@ def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
 def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
     decided = True
     for other in causes:
-        found = relation(air, track, other)
+        found = relation(air, track, other, causes)
         if found is not Relation.INDEPENDENT and _is_its_carrier(other, track):
             other.blame(track)
             continue

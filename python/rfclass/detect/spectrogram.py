@@ -1,6 +1,5 @@
 """The recent past of the stream as power in time and frequency."""
 
-from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -9,12 +8,11 @@ from ..arrays import Floats, Samples
 from ..dsp.arrays import hann
 from ..dsp.fft import fft
 from ..dsp.kernels import native
+from ..dsp.threads import ThreadPool
 from .grid import BLOCK, COLUMN, HISTORY, ROW, Grid, Patch
 
 POINTS_IN_CACHE = 1 << 15
 KEPT_CELL_BLOCKS = 4
-
-Run = Callable[[Iterable[Callable[[], object]]], object]
 
 
 class Spectrogram:
@@ -34,11 +32,11 @@ class Spectrogram:
     def start(self) -> int:
         return max(self.first, -(-self.stop // BLOCK) * BLOCK - HISTORY)
 
-    def extend(self, samples: Samples, run: Run) -> None:
+    def extend(self, samples: Samples, pool: ThreadPool) -> None:
         """Add a block of whole rows. Only the stream's last block may be short."""
         hop, first = self.grid.hop, self.stop
         frames = len(samples) // hop - 1
-        run(
+        pool.run(
             partial(self._transform, samples[at * hop :], first + at, min(self._batch, frames - at))
             for at in range(0, frames, self._batch)
         )

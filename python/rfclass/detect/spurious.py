@@ -4,6 +4,7 @@ Splatter, harmonics, images, a moving DC offset and a dip in the noise all follo
 An independent signal is on when the other is off, or off when it is on, however weak it is.
 """
 
+from collections.abc import Sequence
 from enum import Enum, auto
 
 import numpy as np
@@ -32,14 +33,16 @@ class Relation(Enum):
     UNDECIDED = auto()  # the two began together, and neither has paused yet
 
 
-def relation(air: Air, track: Track, stronger: Track) -> Relation:
+def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -> Relation:
     own, other = track.patch, stronger.patch
     gate, other_gate = track.gate_in(air), stronger.gate_in(air)
     slack = SLACK + other_gate.smoothing
     start = max(min(own.start, other.start), own.start - 4 * BLOCK)
     stop = max(own.stop, min(other.stop, own.stop + 4 * BLOCK))
     in_band = 2 * own.shared_bins(other) > own.bins
-    mine = gate.presence(start, stop, [] if in_band else [stronger.as_neighbour(stop)])
+    mine = gate.presence(
+        start, stop, [] if in_band else [each.as_neighbour(stop) for each in causes]
+    )
     theirs = other_gate.presence(start, stop)
     frames = mine.start + np.arange(len(mine.on))
     inside = (frames >= own.start) & (frames < own.stop)

@@ -4,6 +4,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from .kernels import native
+
 Count = TypeVar("Count", float, np.ndarray)
 
 
@@ -39,12 +41,7 @@ def smoothed(values: np.ndarray, length: int) -> np.ndarray:
 
 def local_mean(values: np.ndarray, length: int) -> np.ndarray:
     """A centred moving mean along the last axis. Near the ends it is of fewer values."""
-    count = values.shape[-1]
-    totals = np.zeros((*values.shape[:-1], count + 1), np.promote_types(values.dtype, np.float64))
-    values.cumsum(-1, out=totals[..., 1:], dtype=totals.dtype)
-    first = np.arange(-(length // 2), count - length // 2)
-    start, stop = np.maximum(first, 0), np.minimum(first + length, count)
-    return (totals[..., stop] - totals[..., start]) / (stop - start)
+    return native.local_mean(values, length)
 
 
 def run_around(
@@ -54,19 +51,12 @@ def run_around(
 
     Values that are `unseen` do not count toward a pause.
     """
-    if not on[anchor]:
-        return None
-    places = np.flatnonzero(on)
-    clock = places if unseen is None else places - unseen.cumsum()[places]
-    breaks = np.flatnonzero(clock[1:] - clock[:-1] > pause + 1)
-    at = int(breaks.searchsorted(places.searchsorted(anchor)))
-    first, last = breaks[at - 1] + 1 if at else 0, breaks[at] if at < len(breaks) else -1
-    return int(places[first]), int(places[last]) + 1
+    return native.run_around(on, anchor, pause, unseen)
 
 
 def dilated(flags: np.ndarray, reach: int) -> np.ndarray:
     """True within `reach` of any true value."""
-    return moving_sum(padded(flags, reach, reach), 2 * reach + 1) > 0
+    return local_mean(flags, 2 * reach + 1) > 0
 
 
 def in_rows(values: np.ndarray, length: int) -> np.ndarray:

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..arrays import Samples
 from ..detect.burst import Burst
-from ..detect.detector import Detector, Report
+from ..detect.detector import Detector
+from ..detect.reporter import Report
 from ..dsp.threads import one_blas_thread
 from ..models.card import UNKNOWN
 from ..models.file import Model, load_model
@@ -62,6 +63,7 @@ class BurstLabeller(Labeller):
     def status(self) -> dict[str, Any]:
         return {"dropped": self._detector.dropped} | self._judges[-1].status()
 
+    @one_blas_thread()
     def _findings(self, blocks: Iterable[list[Report]]) -> list[Finding]:
         findings = []
         for reports in blocks:
@@ -69,7 +71,6 @@ class BurstLabeller(Labeller):
         self.on_air = self._detector.on_air
         return findings
 
-    @one_blas_thread()
     def _judged(self, reports: list[Report]) -> list[Finding]:
         for judge in self._judges:
             judge.frequency = self.frequency

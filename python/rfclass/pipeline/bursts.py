@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..arrays import Samples
 from ..detect.burst import Burst
-from ..detect.detector import Detector, Report
+from ..detect.detector import Detector
 from ..detect.recogniser import Recogniser
+from ..detect.reporter import Report
+from ..dsp.threads import one_blas_thread
 from ..errors import blaming
 from ..protocols import PROTOCOLS
 from ..recordings import Recording
@@ -21,9 +23,10 @@ def bursts_in(recording: Recording, protocols: Sequence[Recogniser] = PROTOCOLS)
 
 
 def bursts_of(detector: Detector, chunks: Iterable[Samples]) -> Iterator[Burst]:
-    for samples in chunks:
-        yield from _ended(detector.push(samples))
-    yield from _ended(detector.finish())
+    with one_blas_thread():
+        for samples in chunks:
+            yield from _ended(detector.push(samples))
+        yield from _ended(detector.finish())
 
 
 def _ended(blocks: Iterable[list[Report]]) -> Iterator[Burst]:
