@@ -18,8 +18,9 @@ BOX_WIDTHS = (0.4, 3.0)  # of a row's own width, between which a burst's box may
 BOX_SLACK_HZ = 16e3
 OOK_WIDTH, OOK_SLACK_HZ = 20.0, 1e6
 FAINT_WIDTH = 0.02  # of a row's own width: the box of a faint burst may be only its peak
+FAINT_EARLY_S = 8e-4  # and may lack its beginning
 LEAST_EB_N0 = 0.25
-LINE_WIDTH, PREAMBLE_WIDTH = 30e3, 150e3
+LINE_WIDTH, PREAMBLE_WIDTH, TONES_APART = 30e3, 150e3, 200e3
 SHORT_S, FAINT_SHORT_S, SHORT_WIDTH = 4e-4, 1e-3, 1.1e6
 MOST_HINTS, NEAR_MISS = 2, 0.78  # the likeness that only echoes, not noise, have lowered
 CLOSE_WIDTH = 700e3  # wider frames are short, and may follow each other closely
@@ -35,11 +36,12 @@ class Keyed(Recogniser):
         self._family_of = {row: family for family in families_of(rows) for row in family.rows}
 
     def recognise(self, burst: Burst) -> Recognition | None:
+        early = FAINT_EARLY_S if is_faint(burst) else EARLY_S
         for each in _with_wider_boxes(burst):
             if each.box.width > CLOSE_WIDTH:
                 found = first_frame(each, partial(self._find, each))
             else:
-                found, _ = self._find(each, each.box.start - EARLY_S) or (None, None)
+                found, _ = self._find(each, each.box.start - early) or (None, None)
             if found and (each is burst or holds(found, burst.box.centre)):
                 return found
         return None
@@ -96,9 +98,14 @@ def _widths(row: Row) -> tuple[float, float]:
 
 
 def _with_wider_boxes(burst: Burst) -> Iterator[Burst]:
-    """A box may hold only a long preamble's carrier, or one peak of a very short frame."""
+    """A box may hold only one tone, a long preamble's carrier, or one peak of a very short frame."""
     yield burst
     box = burst.box
+    for other in burst.neighbours:
+        if abs(other.start - box.start) < EARLY_S and -box.shared_band(other) < TONES_APART:
+            lower, upper = min(box.lower, other.lower), max(box.upper, other.upper)
+            yield replace(burst, box=replace(box, lower=lower, upper=upper), power=2 * burst.power)
+            break
     widths = [PREAMBLE_WIDTH] if box.width < LINE_WIDTH and not is_faint(burst) else []
     if box.width < CLOSE_WIDTH and box.duration < (FAINT_SHORT_S if is_faint(burst) else SHORT_S):
         widths.append(SHORT_WIDTH)

@@ -160,11 +160,12 @@ class _Reader:
         for word, row in pairs:
             rival = max((its.nats for its, other in pairs if other.label != row.label), default=0)
             time = stretch.origin + word.start / rate
+            lead = time - self._burst.box.start + EARLY_S / 2
             if (
                 word.nats > max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble, rival + LEAD_NATS)
                 and word.posterior > _least_posterior(row, stretch.eb_n0)
                 and row.deviation_limits[0] <= deviation <= row.deviation_limits[1]
-                and (time - self._burst.box.start + EARLY_S / 2) * rate >= row.least_preamble
+                and max(lead * rate, FIT_CHIPS) >= row.least_preamble
                 and stretch.keyed_nats(self._family, index, word.start) + word.nats > KEYED_NATS
             ):
                 return Sync(row, time, rate, carrier, deviation, 1 - math.exp(-word.nats))
