@@ -1,5 +1,6 @@
 """FSK protocols with one rate and one kind of preamble, which one reading tells apart."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from .preamble import MOST_INDEX, Rhythm
 PERIODS = (2, 4, 8)
 SMOOTHINGS = (1.0, 1.14, 1.28, 1.44)  # by which a Gaussian filter may have narrowed a preamble
 USUAL_NATS = 3.0  # in favour of a deviation that a row names
+OTHER_PHASE = 0.1  # the share of senders whose 0101 ends with the other chip
 SAME_INDEX = 0.04
 
 
@@ -37,9 +39,23 @@ class Family:
         return max(len(row.syncs[0]) for row in self.rows)
 
     @cached_property
+    def variants(self) -> list[tuple[Row, tuple[str, ...], float]]:
+        """Each row's own words, and those that stand for the other phase, with their log priors."""
+        variants = []
+        for row in self.rows:
+            others = row.words[len(row.syncs) :]
+            variants.append((row, row.syncs, math.log(1 - OTHER_PHASE) if others else 0.0))
+            if others:
+                variants.append((row, others, math.log(OTHER_PHASE)))
+        return variants
+
+    @cached_property
     def framing(self) -> Any:
         period = self.rhythm.period
-        words = [[_words_after(last, row) for last in _rotations(period)] for row in self.rows]
+        words = [
+            [_words_after(last, row, words) for last in _rotations(period)]
+            for row, words, _ in self.variants
+        ]
         return native.Framing(list(map(int, period)), words)
 
 
@@ -63,8 +79,8 @@ def _rotations(period: str) -> list[str]:
     return [period[phase:] + period[:phase] for phase in range(len(period))]
 
 
-def _words_after(last: str, row: Row) -> list[list[int]]:
+def _words_after(last: str, row: Row, words: tuple[str, ...]) -> list[list[int]]:
     """A word follows the row's last period, and an inverted word the inverse of that."""
     period = row.preamble[-row.period :]
-    words = {period: row.words, inverted(period): map(inverted, row.words)}.get(last, ())
-    return [list(map(int, word)) for word in words]
+    sent = {period: words, inverted(period): map(inverted, words)}.get(last, ())
+    return [list(map(int, word)) for word in sent]

@@ -20,7 +20,7 @@ from .family import Family
 from .preamble import STEPS, Preamble, fit_preamble
 from .sync import EARLY_S, Sync
 
-LEAST_ODDS = 30.0
+LEAST_ODDS = 40.0
 LEAST_NATS = 14.0  # of preamble and word together, against random chips: one in a million
 KEYED_CHIPS, KEYED_NATS = 64, 14.0
 LEAD_NATS = 2.0  # over the word of any other label
@@ -156,19 +156,22 @@ class _Reader:
     def _named(self, stretch: _Stretch, odds: Any, index: float) -> Sync | None:
         rate, signal = self._rate, stretch.signal
         carrier, deviation = signal.centre + stretch.preamble.offset * signal.rate, index * rate / 2
-        pairs = list(zip(odds.words, self._family.rows, strict=True))
-        for word, row in pairs:
-            rival = max((its.nats for its, other in pairs if other.label != row.label), default=0)
+        readings = [
+            (word.nats + prior, word, row)
+            for word, (row, _, prior) in zip(odds.words, self._family.variants, strict=True)
+        ]
+        for nats, word, row in readings:
+            rival = max((its for its, _, other in readings if other.label != row.label), default=0)
             time = stretch.origin + word.start / rate
             lead = time - self._burst.box.start + EARLY_S / 2
             if (
-                word.nats > max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble, rival + LEAD_NATS)
+                nats > max(math.log(LEAST_ODDS), LEAST_NATS - odds.preamble, rival + LEAD_NATS)
                 and word.posterior > _least_posterior(row, stretch.eb_n0)
                 and row.deviation_limits[0] <= deviation <= row.deviation_limits[1]
                 and max(lead * rate, FIT_CHIPS) >= row.least_preamble
-                and stretch.keyed_nats(self._family, index, word.start) + word.nats > KEYED_NATS
+                and stretch.keyed_nats(self._family, index, word.start) + nats > KEYED_NATS
             ):
-                return Sync(row, time, rate, carrier, deviation, 1 - math.exp(-word.nats))
+                return Sync(row, time, rate, carrier, deviation, 1 - math.exp(-nats))
         return None
 
 
