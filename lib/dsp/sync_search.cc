@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kPhases = 4;  // positions tried in a chip
 constexpr int kGate = 16;   // chips of preamble that must look right before the rest is compared
-constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .65f;
+constexpr float kGateLikeness = .5f, kOpenLikeness = .8f, kLikely = .65f, kClearLikeness = .8f;
 constexpr double kSureNats = 5;     // for each chip of the word, against its opposite
 constexpr double kClickNats = 2.9;  // the most that a wrong chip weighs, as an echo may cause it
 constexpr double kDoubtfulDeviation = .5;  // of the least: noise shrinks what is measured
@@ -108,7 +108,8 @@ struct Levels {
         int errors = 0, doubts = 0;
         for (int k = 0; k < n; ++k) {
             const double margin = swing * chip(k) * (level(k) - centre - spill * beside(k));
-            errors += margin <= 0;
+            // Without its spill, or else a bare carrier would pass for a flattened 0101.
+            errors += k < preamble && swing * chip(k) * (level(k) - centre) <= 0;
             doubts += k >= preamble && 2 * margin <= kSureNats * noise;
             if (k >= preamble && margin < 0) against += std::min(-2 * margin / noise, kClickNats);
         }
@@ -194,7 +195,7 @@ RFCLASS_INLINED SyncMatch search(const SyncPattern& pattern, const std::vector<d
         if (deviation < kDoubtfulDeviation * pattern.least_deviation) continue;
         if (!fsk && fit.swing + 2 * fit.spill < kLeastDepth * fit.centre) continue;
         if (fit.against > 0 && is_another_word(heard + position, chips, preamble, fit)) continue;
-        const bool clear = fit.clear &&
+        const bool clear = fit.clear && likeness > kClearLikeness &&
                            deviation >= pattern.least_deviation &&
                            deviation <= pattern.most_deviation;
         if (clear || likeness > best.likeness) {

@@ -90,6 +90,17 @@ def test_the_quick_reading_finds_nothing_in_noise():
         assert find_clear(burst, ROWS, 0.0)[0] is None
 
 
+def test_a_bare_carrier_before_a_sync_word_is_no_preamble():
+    """Echoes can flatten 0101 almost to a bare carrier, but it must still alternate."""
+    signs = [2.0 * chips(each) - 1 for each in (PREAMBLE[2:], WORD)]
+    pattern = native.SyncPattern(signs[0], [signs[1]], [[50e3]], 9e3, 135e3)
+    word = fsk(200e3, chips(WORD + "0110"), 50e3, 25e3, bt=0.2).samples
+    samples = np.append(np.ones(200, np.complex64), word)
+    for seed in range(300):
+        noise = white_noise(np.random.default_rng(seed), len(samples), 0.02)
+        assert not native.find_syncs([pattern], samples + noise, 200e3, 0)[0].clear
+
+
 def test_the_thorough_reading_finds_nothing_in_noise():
     assert labels(lambda _: Waveform(np.zeros(6000, np.complex64), 120e3), 3, 100) == []
 
