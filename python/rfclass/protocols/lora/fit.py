@@ -4,6 +4,7 @@ Modes an octave apart in bandwidth share a slope, so the bandwidth is read from 
 begin and end in frequency, and settled by which mode's symbols gather most power.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -125,7 +126,14 @@ class Fit:
         return self.profile[CELLS // 2 : 3 * CELLS // 2 + 1]
 
 
-def best_fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -> Fit | None:
+def best_fit(
+    source: Source,
+    mode: Mode,
+    centre: float,
+    start: float,
+    stop: float,
+    plausible: Callable[[Symbols], bool] = bool,
+) -> Fit | None:
     """`mode` has the packet's slope, and `centre` lies in its channel. None if there is doubt.
 
     A wider mode than `mode` has fewer symbols in the time given, and needs another look.
@@ -136,7 +144,7 @@ def best_fit(source: Source, mode: Mode, centre: float, start: float, stop: floa
         return None if half is None else _fit(source, fit.mode.widened(-1), half, start, stop)
 
     fit = _fit(source, mode, centre, start, stop)
-    if not fit or not fit.symbols.beat_noise(SECOND_LOOK):
+    if not (fit and fit.symbols.beat_noise(SECOND_LOOK) and plausible(fit.symbols)):
         return None
     while (other := narrower(fit)) and _odds(other, fit) > 1 / CLOSE_ODDS:
         if _odds(other, fit) < CLOSE_ODDS:

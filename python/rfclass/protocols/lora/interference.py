@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Samples
-from ...dsp.arrays import hann, padded, power_of, quantile
+from ...dsp.arrays import hann, in_rows, padded, power_of, quantile
 from ...dsp.baseband import Baseband
 from ...dsp.fft import fast_size, ifft
 from ...dsp.kernels import native
@@ -17,8 +17,9 @@ CARRIER_LOOKS, CARRIER_LOOK_S, LEAST_LOOK = 5, 1e-3, 64
 CARRIER_CONTRAST, CARRIER_BINS = 8.0, 3  # over the bins that far away, in most looks
 MAX_CARRIERS = 5
 PULSE_SAMPLES = 64
+CLICK_SAMPLES, CLICK_CHUNKS = 8, 4  # in a chunk; from a click to where it has died away
 WINDOWS_A_SYMBOL, LEAST_WINDOW = 4, 64
-CEILING, CEILING_QUANTILE = 2.0, 0.75  # the packet fills few bins, and the other one half of them
+CEILING = 2.0  # over the level of what is to stay
 
 
 def without_carriers(band: Baseband) -> Baseband:
@@ -54,19 +55,38 @@ def without_pulses(band: Baseband) -> Baseband:
     return replace(band, samples=native.blank_pulses(band.samples, PULSE_SAMPLES), dc=0j)
 
 
-def without_packet(band: Baseband, mode: Mode) -> Baseband:
-    """Dechirp overlapping windows, limit the bins that stand out, and chirp them again."""
-    hop = max(round(mode.period * band.rate / WINDOWS_A_SYMBOL), LEAST_WINDOW) // 2
+def without_packet(band: Baseband, mode: Mode, wanted: Mode | None = None) -> Baseband:
+    """Dechirp overlapping windows, limit the bins that stand out, and chirp them again.
+
+    Whatever fills few bins is limited too, but for chirps of the `wanted` mode.
+    """
+    window, filled = mode.period / WINDOWS_A_SYMBOL, 1 / 2
+    if wanted:
+        apart = abs(wanted.slope - mode.slope)
+        window *= 2 if apart * window < wanted.bandwidth / 2 else 1
+        filled = min(apart * window, wanted.bandwidth) / band.rate
+    hop = fast_size(max(round(window * band.rate), LEAST_WINDOW) // 2)
     undoing = _tapered(mode.slope / band.rate**2, 2 * hop, 0.5)
     spectra = dechirp(padded(band.samples, hop, 2 * hop), undoing, step=hop)[:, 0]
     power = power_of(spectra)
-    ceiling = CEILING * quantile(power[:, :: hop // 16], CEILING_QUANTILE)[:, None]
+    ceiling = CEILING * quantile(power[:, :: hop // 32], 1 - filled / 2)[:, None]
     ceiling += np.float32(1e-35)
     spectra *= np.sqrt(ceiling / np.maximum(power, ceiling, out=power))
     windows = ifft(spectra, out=spectra)
     windows *= undoing.conj()
-    samples = (windows[1:, :hop] + windows[:-1, hop:]).ravel()[: len(band.samples)]
-    return replace(band, samples=samples)
+    samples = (windows[1:, :hop] + windows[:-1, hop:]).ravel()
+    _blank_clicks(in_rows(samples, CLICK_SAMPLES))
+    return replace(band, samples=samples[: len(band.samples)])
+
+
+def _blank_clicks(chunks: Samples) -> None:
+    """Each jump in the packet's frequency leaves one. What lasts longer stays as it is."""
+    parts = chunks.view(np.float32)
+    levels = np.einsum("ij,ij->i", parts, parts)
+    inner = levels[CLICK_CHUNKS:-CLICK_CHUNKS]
+    limit = CEILING * np.maximum(levels[: len(inner)], levels[len(levels) - len(inner) :])
+    loud = np.flatnonzero(inner > limit)
+    chunks[loud + CLICK_CHUNKS] *= (limit[loud] / inner[loud])[:, None]
 
 
 @lru_cache(maxsize=128)

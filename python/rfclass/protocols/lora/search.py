@@ -1,7 +1,6 @@
 """Find the packets that energy can't show: those below the noise, and those inside another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from ...detect.burst import Box, Burst
 from ...detect.recogniser import Search, Sighting
@@ -10,8 +9,9 @@ from .chirps import Mode, Sync
 from .fit import Source, best_fit, surroundings
 from .follower import Follower
 from .interference import without_carriers, without_packet, without_pulses
+from .packet import Packet
 from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan
-from .symbols import is_image
+from .symbols import Symbols, is_image
 
 # Each scan also shows the modes of its slope that are wider, though not as far down.
 DEEP_MODES = (
@@ -21,31 +21,7 @@ DEEP_MODES = (
     Mode(8, 500e3),
 )
 BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
-GUEST_SYMBOLS = 8  # a packet is searched for preambles that it is long enough to hide
-ROUGH_REACH = 0.6  # bandwidths beyond a packet's edge, at which its candidates may lie
 MAX_TRIES, TRIES_HZ = 6, 250e3  # candidates in one batch, in each such part of the band
-
-
-@dataclass
-class _Packet:
-    """One that is known. It explains its own candidates, and may hide other packets."""
-
-    mode: Mode
-    box: Box
-    ended: bool
-    imaged: bool = False  # the receiver has been seen to mirror it
-    scans: dict[int, PreambleScan] = field(default_factory=dict)
-
-    def holds(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
-        apart = abs(centre - self.box.centre)
-        if self.imaged:
-            apart = min(apart, abs(centre + self.box.centre))
-        return (
-            abs(mode.slope) == abs(self.mode.slope)
-            and apart < self.mode.bandwidth / 2 + ROUGH_REACH * mode.bandwidth
-            and stop > self.box.start
-            and (start < self.box.stop or not self.ended)
-        )
 
 
 class LoraSearch(Search):
@@ -54,7 +30,7 @@ class LoraSearch(Search):
         modes = [mode for mode in DEEP_MODES if mode.bandwidth <= widest]
         self._scans = [PreambleScan(mode, sample_rate, 0.0) for mode in modes]
         self._max_tries = MAX_TRIES * max(round(sample_rate / TRIES_HZ), 1)
-        self._hosts: dict[Sync, _Packet] = {}
+        self._hosts: dict[Sync, Packet] = {}
         self._followers: list[Follower] = []
         self._waiting: list[Candidate] = []
         self._searched = 0.0
@@ -69,7 +45,7 @@ class LoraSearch(Search):
             band = without_pulses(without_carriers(band))
             self._waiting += [each for scan in self._scans for each in scan.advance(band)]
         for host in self._hosts.values():
-            self._waiting += self._guests(air, host)
+            self._waiting += host.hidden_preambles(air)
         for follower in self._followers:
             follower.advance(self._source(air, follower.mode), air.stop, final)
         new = list(self._confirmed(air, final))
@@ -86,28 +62,9 @@ class LoraSearch(Search):
             if burst.recognition and isinstance(sync := burst.recognition.sync, Sync):
                 half = sync.mode.bandwidth / 2
                 box = Box(burst.box.start, burst.box.stop, sync.centre - half, sync.centre + half)
-                host = self._hosts.setdefault(sync, _Packet(sync.mode, box, False))
-                host.box, host.ended = box, burst.ended
-
-    def _guests(self, air: Baseband, host: _Packet) -> list[Candidate]:
-        """Preambles of other spreading factors on the host's channel."""
-        box, bandwidth = host.box, host.mode.bandwidth
-        scans = []
-        for factor in GATEWAY_FACTORS:
-            mode = Mode(factor, bandwidth)
-            if factor != host.mode.factor and GUEST_SYMBOLS * mode.period < box.duration:
-                if factor not in host.scans:
-                    host.scans[factor] = PreambleScan(mode, 2 * bandwidth, box.start)
-                if host.scans[factor].next + 1.01 * mode.period < box.stop:
-                    scans.append(host.scans[factor])
-        if not scans:
-            return []
-        start = min(scan.next for scan in scans)
-        band = air.channel(
-            box.centre, bandwidth, 2 * bandwidth, start=start, stop=box.stop, skirt=1
-        )
-        band = without_packet(band, host.mode)
-        return [each for scan in scans for each in scan.advance(band)]
+                host = self._hosts.setdefault(sync, Packet(sync.mode, box, False))
+                host.box, host.ended, host.noise = box, burst.ended, burst.noise
+                host.power = min(host.power or burst.power, burst.power)  # without what it hides
 
     def _confirmed(self, air: Baseband, final: bool) -> Iterator[Sighting]:
         tries = self._max_tries
@@ -125,7 +82,12 @@ class LoraSearch(Search):
 
     def _tried(self, air: Baseband, candidate: Candidate) -> Follower | None:
         source = self._source(air, candidate.mode)
-        fit = best_fit(source, candidate.mode, candidate.centre, *candidate.span)
+        hosts = self._covering(candidate.mode, candidate.centre, *candidate.span)
+
+        def plausible(symbols: Symbols) -> bool:
+            return not any(host.could_leave(symbols) for host in hosts)
+
+        fit = best_fit(source, candidate.mode, candidate.centre, *candidate.span, plausible)
         if not fit or abs(fit.centre) > air.rate / 2:
             return None
         mode, centre = fit.mode, fit.centre
@@ -134,14 +96,16 @@ class LoraSearch(Search):
         if mode.factor > candidate.mode.factor:
             self._waiting.append(candidate.widened(mode, centre))
             return None
-        if not fit.sure:
+        if not (fit.sure and plausible(fit.symbols)):
             return None
         if is_image(air, fit.symbols):
             for host in self._hosts.values():
-                host.imaged |= host.holds(mode, -centre, *candidate.span)
+                host.imaged |= host.explains(mode, -centre, *candidate.span)
             return None
         follower = Follower(fit, source, air.start)
         box = follower.sighting.box
+        if any(host.made(box, fit.signal_power) for host in hosts):
+            return None
         return (
             None
             if self._is_known(mode, centre, box.start + 2 * mode.period, box.stop)
@@ -150,23 +114,26 @@ class LoraSearch(Search):
 
     def _is_known(self, mode: Mode, centre: float, start: float, stop: float) -> bool:
         own = (
-            _Packet(each.mode, each.sighting.box, each.sighting.ended) for each in self._followers
+            Packet(each.mode, each.sighting.box, each.sighting.ended) for each in self._followers
         )
-        return any(each.holds(mode, centre, start, stop) for each in (*self._hosts.values(), *own))
+        return any(
+            each.explains(mode, centre, start, stop) for each in (*self._hosts.values(), *own)
+        )
+
+    def _covering(self, mode: Mode, centre: float, start: float, stop: float) -> list[Packet]:
+        return [each for each in self._hosts.values() if each.covers(mode, centre, start, stop)]
 
     def _source(self, air: Baseband, mode: Mode) -> Source:
         """The air, less the known packets of other slopes."""
 
         def source(centre: float, bandwidth: float, start: float, stop: float) -> Baseband:
             band = surroundings(air, centre, bandwidth, start, stop)
-            view = Box(start, stop, centre - bandwidth / 2, centre + bandwidth / 2)
-            for host in self._hosts.values():
-                if host.box.meets(view) and abs(host.mode.slope) != abs(mode.slope):
-                    band = without_packet(band, host.mode)
+            for host in self._covering(mode, centre, start, stop):
+                band = without_packet(band, host.mode, mode)
             return band
 
         return source
 
 
-def _lasts(packet: Sighting | _Packet, time: float) -> bool:
+def _lasts(packet: Sighting | Packet, time: float) -> bool:
     return not packet.ended or packet.box.stop > time
