@@ -34,6 +34,7 @@ BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, i
 OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 SOME_SPILL, MAX_SPILL = 0.03, 0.35  # a wider mode is tried; this one is wrong
 MAX_HALF_SHARE, MAX_QUARTER_SHARE = 0.7, 0.75  # of the chirps' power, in a part of the channel
+LEAST_STEADINESS = 0.64  # a wider packet is in the channel for half of the time
 CLOSE_ODDS = 1.25  # the true mode's are about 3 to 1
 CLEAR_SURPRISE = 20.0
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
@@ -92,7 +93,11 @@ class Fit:
         # Clicks that recur can pass for chirps, but they lie on only a part of each.
         filled = levels[-CELLS // 4 :].sum() < MAX_QUARTER_SHARE * levels.sum()
         enough = len(self.rivals) >= LEAST_SYMBOLS and not self.overflows
-        return bool(enough and filled and are_chirps(self.symbols, self.rivals))
+        either = np.maximum(self.symbols.peaks, self.rivals[:, 0])
+        steady = (
+            self.faint or either.mean() > LEAST_STEADINESS * np.sort(either)[-1 - len(either) // 6]
+        )
+        return bool(enough and filled and steady and are_chirps(self.symbols, self.rivals))
 
     @property
     def stronger_half(self) -> float | None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...detect.burst import Box
 from ...detect.recogniser import Sighting
-from .fit import Fit, Source
-from .symbols import TIMINGS, chips_of, demodulate
+from .fit import PEAK_SHARE, Fit, Source
+from .symbols import LEAST_SYMBOLS, TIMINGS, chips_of, demodulate
 
 # A symbol's step is its surprise less PAR. Noise averages -2, and a packet at the floor +2.
 PAR, MAX_STEP = 3.5, 3.5
@@ -26,43 +26,53 @@ class Follower:
         self._total = float(np.median(fit.symbols.totals))
         period, anchor = self.mode.period, fit.symbols.start + fit.mode.period
         start = self._start(source, anchor, earliest)
-        self._next, self._deficit = anchor, 0.0
+        self._next, self._deficit, self._stop = anchor, 0.0, max(anchor, start) + period
         recognition = replace(fit.recognition, start=start)
-        box = Box(start, max(anchor, start) + period, *fit.edges)
+        box = Box(start, self._stop, *fit.edges)
         self.sighting = Sighting(box, fit.signal_power, recognition)
 
     def advance(self, source: Source, now: float, final: bool) -> None:
         sighting, period = self.sighting, self.mode.period
         if sighting.ended:
             return
-        stop = sighting.box.stop
-        for step in self._steps(source, self._next, now).tolist():
+        steps, peaks = self._steps(source, self._next, now)
+        if len(clear := peaks[steps == MAX_STEP]) >= LEAST_SYMBOLS:
+            # Taking out a packet that covered it may have taken some of its power too.
+            power = float(np.median(clear)) / PEAK_SHARE
+            sighting.power = power if power > 2 * sighting.power else sighting.power
+        for step in steps.tolist():
             self._next += period
             self._deficit = max(self._deficit - step, 0.0)
             if not self._deficit:
-                stop = max(stop, self._next)
+                self._stop = max(self._stop, self._next)
             elif self._deficit > GIVE_UP:
                 break
         if final and not self._deficit:
-            stop = now
-        sighting.box = replace(sighting.box, stop=min(stop, now))
-        sighting.ended = final or self._deficit > GIVE_UP or sighting.box.duration > LONGEST_S
+            self._stop = now
+        too_long = self._stop - sighting.box.start > LONGEST_S
+        sighting.ended = final or self._deficit > GIVE_UP or too_long
+        self.presume(now)
+
+    def presume(self, now: float) -> None:
+        """Until its end is known it lasts to now, and so explains what energy shows of it."""
+        stop = min(self._stop, now) if self.sighting.ended else now
+        self.sighting.box = replace(self.sighting.box, stop=stop)
 
     def _start(self, source: Source, anchor: float, earliest: float) -> float:
         period = self.mode.period
         while back := min(BACK_SYMBOLS, int((anchor - earliest) / period)):
-            steps = self._steps(source, anchor - back * period, anchor + period)[:back]
+            steps = self._steps(source, anchor - back * period, anchor + period)[0][:back]
             heard = int(np.cumsum([0, *steps[::-1]]).argmax())
             anchor -= heard * period
             if heard < min(back, BACK_SYMBOLS - DELIMITER_SYMBOLS):
                 return anchor + period
         return earliest
 
-    def _steps(self, source: Source, start: float, stop: float) -> np.ndarray:
-        """One for each symbol's time, from the best of the windows that begin in it."""
+    def _steps(self, source: Source, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
+        """A step and a peak for each symbol's time, from the best of the windows that begin in it."""
         mode = self.mode
         if stop - start < 2 * mode.period:
-            return np.zeros(0)
+            return np.zeros(0), np.zeros(0)
         around = source(self._centre, mode.bandwidth, start, stop)
         chips = chips_of(around, mode, self._centre, start, stop)
         windows = demodulate(chips, mode, mode.chips // TIMINGS)
@@ -73,4 +83,5 @@ class Follower:
         whole = len(surprises) // TIMINGS * TIMINGS
         steps = np.minimum(surprises[:whole].reshape(-1, TIMINGS).max(1) - PAR, MAX_STEP)
         drowned = windows.totals[:whole:TIMINGS] > DROWNED * self._total
-        return np.where(drowned, np.maximum(steps, DROWNED_STEP), steps)
+        peaks = windows.peaks[:whole].reshape(-1, TIMINGS).max(1)
+        return np.where(drowned, np.maximum(steps, DROWNED_STEP), steps), peaks

@@ -27,6 +27,7 @@ CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its slope
 POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
 TIMED_SNR, FAINT_PAUSE = 0.5, 4  # in its channel; in symbols
+SHORTEST_PACKET, FOLLOWED, END_DOUBT = 16, 400, 1.5  # symbols
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
@@ -50,8 +51,7 @@ class Lora(Recogniser):
             fit = _by_preamble(burst)
         if not fit:
             return None
-        timed_well = fit.signal_power > TIMED_SNR * burst.noise * fit.mode.bandwidth
-        return fit.recognition if timed_well else _timed(burst, fit)
+        return fit.recognition if _shows_its_ends(burst, fit) else _timed(burst, fit)
 
     def patience(self, burst: Burst) -> float:
         return (LEAST_SYMBOLS + 1) * Mode(FACTORS[-1], 125e3).period
@@ -61,14 +61,25 @@ class Lora(Recogniser):
         return LoraSearch(sample_rate, deep)
 
 
+def _shows_its_ends(burst: Burst, fit: Fit) -> bool:
+    """Energy does not, below the noise or under another signal, or if it gave only a piece."""
+    box = burst.box
+    return (
+        fit.signal_power > TIMED_SNR * burst.noise * fit.mode.bandwidth
+        and not (burst.ended and box.duration < SHORTEST_PACKET * fit.mode.period)
+        and not any(box.meets(each) and each.width > box.width / 2 for each in burst.neighbours)
+    )
+
+
 def _timed(burst: Burst, fit: Fit) -> Recognition:
-    """Below the noise, its symbols show a packet's ends better than its energy does."""
-    source = partial(surroundings, burst.air)
+    """With the ends that its symbols show, unless the burst's finer ones agree."""
+    source, period = partial(surroundings, burst.air), fit.mode.period
     follower = Follower(fit, source, burst.air.start)
-    follower.advance(source, burst.air.stop, False)
-    sighting = follower.sighting
-    stop = sighting.box.stop if sighting.ended else None
-    return replace(sighting.recognition, stop=stop, pause=FAINT_PAUSE * fit.mode.period)
+    follower.advance(source, min(burst.air.stop, burst.box.stop + FOLLOWED * period), False)
+    box, ended = follower.sighting.box, follower.sighting.ended
+    start = box.start if abs(box.start - burst.box.start) > END_DOUBT * period else None
+    stop = box.stop if ended and abs(box.stop - burst.box.stop) > END_DOUBT * period else None
+    return replace(fit.recognition, start=start, stop=stop, pause=FAINT_PAUSE * period)
 
 
 def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
@@ -82,10 +93,10 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
     box = burst.box
     start, stop = _newest(burst, samples / (1.5 * box.width))
     signal = burst.air.channel(box.centre, box.width, start=start, stop=stop)
-    mode = likely_mode(signal, box.width)
+    mode = likely_mode(signal, box)
     own = (burst.power + burst.noise * signal.rate) * len(signal.samples)
     if not mode and np.vdot(signal.samples, signal.samples).real > FOREIGN_POWER * own:
-        mode = likely_mode(without_carriers(signal), box.width)
+        mode = likely_mode(without_carriers(signal), box)
     return _by_symbols(burst, mode, box.centre) if mode else None
 
 

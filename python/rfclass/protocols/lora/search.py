@@ -37,6 +37,8 @@ class LoraSearch(Search):
 
     def advance(self, air: Baseband, heard: Sequence[Burst], final: bool) -> list[Sighting]:
         self._note(heard)
+        for follower in self._followers:
+            follower.presume(air.stop)
         if air.stop - self._searched < BATCH_S and not final:
             return []
         self._searched = air.stop

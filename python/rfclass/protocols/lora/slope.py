@@ -9,19 +9,21 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...detect.burst import Box
 from ...dsp.baseband import Baseband
 from ...dsp.kernels import native
 from .chirps import BANDWIDTHS, FACTORS, Mode
 
 MODES = tuple(Mode(factor, bandwidth) for factor in FACTORS for bandwidth in BANDWIDTHS)
 SLOPES = np.unique([mode.slope for mode in MODES])
+PIECE_WIDTHS, USUAL_BANDWIDTH = 4.0, 125e3
 LEAST_LAG = 1.8
 SIGMAS = 4.0  # noise passes about once in a thousand bursts
 LEAST_SCORE = 0.08  # a clean packet scores 0.5 to 1, and one at 0 dB about 0.15
 
 
-def likely_mode(signal: Baseband, width: float) -> Mode | None:
-    """Of those with the signal's slope, the mode nearest to `width`."""
+def likely_mode(signal: Baseband, box: Box) -> Mode | None:
+    """Of those with the signal's slope, the mode that best suits the box."""
     lags, sines, cosines, slopes = _lags(signal.rate)
     if not len(lags):
         return None
@@ -32,6 +34,9 @@ def likely_mode(signal: Baseband, width: float) -> Mode | None:
     count = max(len(signal.samples) - 2 * int(lags[best]), 1)
     if scores[best] < max(LEAST_SCORE, SIGMAS / math.sqrt(2 * count)):
         return None
+    # A piece of one chirp tells no width, and a mode that is too wide is the easier to correct.
+    piece = box.duration * slopes[best] < PIECE_WIDTHS * box.width
+    width = max(box.width, USUAL_BANDWIDTH) if piece else box.width
     modes = (mode for mode in MODES if mode.slope == slopes[best])
     mode = min(modes, key=lambda mode: abs(math.log(mode.bandwidth / width)))
     return Mode(mode.factor, mode.bandwidth, bool(means[best].imag < 0))
