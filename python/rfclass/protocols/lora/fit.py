@@ -35,6 +35,7 @@ OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 SOME_SPILL, MAX_SPILL = 0.03, 0.35  # a wider mode is tried; this one is wrong
 MAX_HALF_SHARE, MAX_QUARTER_SHARE = 0.7, 0.75  # of the chirps' power, in a part of the channel
 LEAST_STEADINESS = 0.64  # a wider packet is in the channel for half of the time
+MANY_SYMBOLS, PRESENT, LEAST_PRESENT = 14, 1.35, 0.75  # the same for faint ones, by their count
 CLOSE_ODDS = 1.25  # the true mode's are about 3 to 1
 CLEAR_SURPRISE = 20.0
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
@@ -97,6 +98,8 @@ class Fit:
         steady = (
             self.faint or either.mean() > LEAST_STEADINESS * np.sort(either)[-1 - len(either) // 6]
         )
+        if self.faint and len(either) >= MANY_SYMBOLS:
+            steady = np.mean(either > PRESENT * chance_peak(self.rivals)) > LEAST_PRESENT
         return bool(enough and filled and steady and are_chirps(self.symbols, self.rivals))
 
     @property

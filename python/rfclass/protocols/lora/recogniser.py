@@ -17,7 +17,7 @@ from .search import LoraSearch
 from .slope import SLOPES, likely_mode
 from .symbols import LEAST_SYMBOLS, is_image
 
-SYMBOLS = 9  # that are fitted
+SYMBOLS = 9  # that are fitted; twice as many of the shortest, which tell less
 SURE_S = 0.03
 SHORTEST_S = LEAST_SYMBOLS * Mode(FACTORS[0], BANDWIDTHS[-1]).period
 WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
@@ -113,15 +113,19 @@ def _by_symbols(burst: Burst, mode: Mode, centre: float) -> Fit | None:
     return None
 
 
+def _symbols(mode: Mode) -> int:
+    return SYMBOLS if mode.factor in GATEWAY_FACTORS else 2 * SYMBOLS
+
+
 def _least_symbols(mode: Mode) -> int:
     """More are surer, and a wait for short ones costs little."""
-    return min(max(int(SURE_S / mode.period), LEAST_SYMBOLS), SYMBOLS - 1)
+    return min(max(int(SURE_S / mode.period), LEAST_SYMBOLS), _symbols(mode) - 1)
 
 
 def _spans(burst: Burst, mode: Mode) -> list[tuple[float, float]]:
     """Where to demodulate. Energy can show a packet in pieces, even of less than a symbol."""
     box, air = burst.box, burst.air
-    least, most = _least_symbols(mode) * mode.period, SYMBOLS * mode.period
+    least, most = _least_symbols(mode) * mode.period, _symbols(mode) * mode.period
     if box.duration >= least:
         return [_newest(burst, most)]
     spans = [(box.start, min(box.start + most, air.stop))]
