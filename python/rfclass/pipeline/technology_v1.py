@@ -12,19 +12,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Samples
 from ..detect.burst import Burst
-from ..dsp.arrays import hann, in_rows, kurtosis, padded, power_of
+from ..dsp.arrays import hann, in_rows, kurtosis, moving_sum, padded, power_of
 from ..dsp.baseband import Baseband
 from ..dsp.fft import fast_size, fft, ifft, rfft
 from ..errors import RfclassError
 from ..models.card import UNKNOWN
 from ..models.file import Model
 from ..models.technology import probabilities
-from ..protocols.blind.modulation import demodulated
+from ..protocols.blind.modulation import demodulated, head_of
 from .judge import Verdict
 
 STRUCTURES = (*(f"lora_sf{factor}" for factor in range(5, 13)), "ieee802154g", "sigfox")
 BIN_HZ, SPARE_BINS = 125e3 / 32, 2
 HEAD_S, HEAD_SAMPLES = 0.0655, 8192
+ONSET_S, ONSET_LEVEL = 5e-4, 0.05
 SIGFOX_HEAD_S, SIGFOX_WIDTH, SIGFOX_BAND, SIGFOX_RATE = 0.3, 200.0, 600.0, 1000.0
 SUN_RATES, PREAMBLE_BITS = (50e3, 100e3, 150e3, 200e3), 14
 SPECTRUM_BANDS = 12
@@ -78,11 +79,24 @@ def _head(burst: Burst, label: str | None) -> tuple[Baseband, float]:
         stop = min(box.stop, start + SIGFOX_HEAD_S)
         channel = burst.air.channel(box.centre, SIGFOX_BAND, SIGFOX_RATE, start=start, stop=stop)
         return channel, SIGFOX_WIDTH
+    start = start if label else _onset(burst, start)
     reach = 0.5 if label in STRUCTURES else 1e-3  # a channel's edges took every bin that they met
     low = math.ceil(box.lower / BIN_HZ - reach)
     bins = max(math.floor(box.upper / BIN_HZ + reach) + 1 - low, 1)
     width = box.width if label in STRUCTURES else bins * BIN_HZ
     return _cut(burst.air, low, bins, start, min(box.stop, start + HEAD_S)), width
+
+
+def _onset(burst: Burst, start: float) -> float:
+    """That release began a burst where it was within 13 dB of its level; today's may be earlier."""
+    signal = head_of(burst).between(start, start + HEAD_S)
+    length = max(round(ONSET_S * signal.rate), 1)
+    if len(signal.samples) < length:
+        return start
+    power = moving_sum(power_of(signal.samples), length) / length
+    noise = burst.noise * burst.passband
+    first = np.argmax(power - noise > max(ONSET_LEVEL * (power.max() - noise), noise))
+    return start + int(first + length) / signal.rate if first else start
 
 
 def _cut(air: Baseband, low: int, bins: int, start: float, stop: float) -> Baseband:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Samples
 from ...detect.burst import MARGIN_S, Box, Burst
+from ...dsp.arrays import kurtosis
 from ...dsp.baseband import Baseband
 from .keying import Keying, symbol_length, without_glitches
 from .unkeyed import envelope_rate, is_chirped, is_steady, is_tone, ofdm_rate, psk_rate
@@ -19,6 +20,7 @@ LEAST_PULSES, LEAST_SHIFTS = 3, 8
 LEAST_INDEX = 0.2  # of FSK; phase noise and a carrier's pull stay below it
 DIP_LEVEL, DIP_SHARE = 0.2, 0.45  # gaps so shallow and brief may be the phase reversals of PSK
 WEAK, WEAK_WIDTH = 30.0, 0.7  # the SNR in its passband; the share of its width that is then kept
+CARRIER_LIKE = 1.4  # kurtosis
 UNCLOCKED = 0.7  # how much less a slicing counts if no clock fits it
 WEAK_LAG = 0.9  # of the discriminator then, times that width
 
@@ -84,12 +86,12 @@ def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     keyed = amplitude.separation > KEYED_AMPLITUDE and amplitude.low < OFF_LEVEL * amplitude.high
     if not keyed or not len(amplitude.edges):
         return _fsk(samples, rate, lag)
-    shallow = amplitude.low > DIP_LEVEL * amplitude.high
-    found = _fsk(samples, rate, lag) if shallow else None
-    if found and found.separation > min(amplitude.separation, PLAIN):
-        return found  # an echo has faded one of its tones
     bounds = np.concatenate(([0], amplitude.edges, [len(samples)]))[not amplitude.starts_high :]
     runs = (bounds[1:] - bounds[:-1])[: len(bounds) // 2 * 2 - 1]  # from a pulse to a pulse
+    shallow = amplitude.low > DIP_LEVEL * amplitude.high
+    gaps = samples[(bounds[1 : len(runs) : 2] + runs[1::2] / 2).astype(int)]
+    if shallow and kurtosis(gaps) < CARRIER_LIKE and (found := _fsk(samples, rate, lag)):
+        return found  # its gaps hold the other tone, which an echo has faded
     longest, edge = 2 * int(np.argmax(runs[::2])), amplitude.smoothing / 2
     pulse = samples[round(bounds[longest] + edge) : max(round(bounds[longest + 1] - edge), 0)]
     if found := _fsk(pulse, rate, lag):  # packets that follow each other closely, or a fade
