@@ -9,6 +9,7 @@ from .air import Air
 from .grid import Patch
 
 MOST_FRAMES = 768
+DYNAMIC_RANGE = 1e-12  # the noise that rounding leaves, where there is no other
 FADE = 0.1  # of its mean density; a bin with less has faded
 
 
@@ -56,7 +57,9 @@ class Spectrum:
         self.frames, self.low = max(np.count_nonzero(weights), 1), patch.low
         self.noise = floor.noise[patch.low : patch.high] * gain
         self.spurs = floor.spurs[patch.low : patch.high] * max(gain / floor.gain, 1)
-        self.heard = (weights / self.frames) @ power - self.noise - self.spurs
+        mean = (weights / self.frames) @ power
+        self.noise += DYNAMIC_RANGE * float(mean.max())
+        self.heard = mean - self.noise - self.spurs
         self.excess = self.heard.copy()  # known signals may be taken out of this
 
     def band(self, low: int, high: int) -> Band:

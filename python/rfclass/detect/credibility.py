@@ -26,6 +26,8 @@ LEAST = (
 )
 SHORTEST_S = 40e-6  # a spark has its energy in less; 100 us of noise-like signal has it in 50
 FLAT_LOOKS = 24
+SPARK_FILL = 0.25  # of its length; noise fills half, and a steady envelope all
+SPUR_SWING = 5.0  # over the first floor, which is taken from its quiet moments
 ENVELOPE_S = 10e-6
 BRIEF_FRAMES, SPARK_BINS = 4, 128
 SHORT_FRAMES, SHORT_BINS = 24, 12
@@ -58,7 +60,8 @@ def _is_spur(air: Air, track: Track) -> bool:
     """A spur wanders in level and frequency."""
     patch = track.patch
     spurs = air.floor.spurs[max(patch.low - 1, 0) : patch.high + 1]
-    return patch.bins <= DC_BINS and track.power < float(spurs.sum())
+    swing = SPUR_SWING if patch.start < air.spectrogram.first + BLOCK else 1
+    return patch.bins <= DC_BINS and track.power < swing * float(spurs.sum())
 
 
 def _sigmas(track: Track) -> float:
@@ -124,12 +127,16 @@ def time_exactly(air: Air, track: Track) -> None:
     envelope = local_mean(power_of(signal.samples), length)
     top = float(quantile(envelope, 1 - 0.25 / (patch.frames + 2)))
     noise = track.noise * signal.rate / air.grid.bin_hz
-    powers = np.maximum(power_of(signal.samples).astype(float) - noise, 0)
-    track.impulsive = powers.sum() ** 2 < SHORTEST_S * signal.rate * (powers @ powers)
+    powers = power_of(signal.samples).astype(float) - noise
+    filled = max(float(powers.sum()), 0) ** 2 / max(
+        float(powers @ powers - noise**2 * len(powers)), noise**2
+    )
+    track.impulsive = filled < SHORTEST_S * signal.rate
     on = envelope > max(0.08 * top, noise * gamma_quantile(5.0, length / 1.5))
     if run := run_around(on, int(envelope.argmax()), len(on)):
         start, stop = (signal.start + edge / signal.rate for edge in run)
         if patch.frames < 2 * BRIEF_FRAMES:
+            track.impulsive |= filled < SPARK_FILL * (run[1] - run[0] - length)
             track.power = max(float(powers[slice(*run)].mean()), track.power)
         if track.exact_start is None:
             track.exact_start = start

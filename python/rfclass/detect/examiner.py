@@ -19,6 +19,7 @@ from .tracker import Tracker
 
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
 LEAST_REST_S, REST_SHARE = 20e-6, 0.25  # of the frame before it; less is that frame's tail
+CLEAR_LEVEL = 3.0
 NEAR = 4  # frames or bins
 
 
@@ -169,11 +170,29 @@ class Examiner:
         air, tracks = self._air, self._tracker.tracks
         heard = [burst_of(air, each) for each in tracks if not (each.cause or each.sighting)]
         tasks = (partial(each.advance, air.samples, heard, final) for each in self._searches)
-        tracks += [self._track_of(each) for found in self._pool.run(tasks) for each in found]
+        for sighting in [each for found in self._pool.run(tasks) for each in found]:
+            if twin := self._twin_of(sighting):
+                self._adopt(twin, replace(sighting.recognition, start=None, stop=None))
+            else:
+                tracks.append(self._track_of(sighting))
         for track in tracks:
             if (sighting := track.sighting) and not track.cause:
-                track.patch, track.ended = air.grid.patch(sighting.box), sighting.ended
+                patch, track.ended = air.grid.patch(sighting.box), sighting.ended
+                track.patch = (
+                    patch if track.ended else patch.during(patch.start, air.spectrogram.stop)
+                )
                 track.power, track.recognition = sighting.power, sighting.recognition
+
+    def _twin_of(self, sighting: Sighting) -> Track | None:
+        """Where its energy shows well, that follows it more promptly than a search can."""
+        box = sighting.box
+        for track in self._tracker.tracks:
+            if not (track.done or track.recognition) and track.level > CLEAR_LEVEL:
+                other = track.box(self._air.grid)
+                same_band = box.shared_band(other) > 0.6 * max(box.width, other.width)
+                if same_band and box.meets(other) and 0.5 < track.power / sighting.power < 2:
+                    return track
+        return None
 
     def _track_of(self, sighting: Sighting) -> Track:
         floor, patch = self._air.floor, self._air.grid.patch(sighting.box)

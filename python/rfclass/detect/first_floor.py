@@ -8,6 +8,7 @@ import numpy as np
 from ..dsp.arrays import dilated, in_rows, kurtosis, power_of, quantile, run_around
 from ..dsp.baseband import Baseband
 from .air import Air
+from .band import DYNAMIC_RANGE
 from .burst import Burst
 from .floor import LEAST_POWER, Floor, running_median
 from .grid import ROW, Patch
@@ -52,6 +53,7 @@ def _quiet_level(rows: np.ndarray) -> np.ndarray:
     rows = rows[rows.any(1)].astype(np.float64) + LEAST_POWER  # digital silence is no noise
     if not len(rows):
         return np.full(rows.shape[1], LEAST_POWER)
+    rows += DYNAMIC_RANGE * rows.max()
     level, gains = _typical(rows)
     # A strong signal changes the floor, through the receiver's gain control and its distortion.
     calm = ~dilated((rows / level).max(1) > LOUD * gains, RECOVERY_ROWS)
@@ -86,7 +88,7 @@ def _signal_in(
     if len(signal.samples) < 32:
         return None
     length = min(max(round(STRETCH_S * signal.rate), 64), len(signal.samples))
-    stretches = in_rows(signal.samples / np.float32(power**0.5), length)
+    stretches = in_rows(signal.samples.astype(complex) / power**0.5, length)
     misfit = power_of(stretches).mean(1)
     typical = stretches[(misfit < STRETCH_MISFIT) & (misfit > 1 / STRETCH_MISFIT)].ravel()
     if not len(typical):

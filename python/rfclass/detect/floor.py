@@ -14,7 +14,7 @@ GAIN_QUANTILE, GAIN_QUANTILE_OF_NOISE = 0.3, 0.745  # signals may fill the rest 
 GAIN_COLUMNS = 128
 ROW_SCATTER = 2.6  # a row's gain over the root of its columns, as noise alone makes it at times
 GAIN_STEP = 1.25  # a smaller change of the whole band is learnt as noise
-SILENT_GAIN = 1e-6
+SILENT_GAIN, MOST_GAIN = 1e-6, 1e12
 LEARNING_RATE = 1 / 12  # a block
 RISE, FALL = 1.6, 0.5  # a bin that rises more holds a signal; one that falls more held one
 SMOOTH_BINS, SPUR_RATIO = 9, 1.5
@@ -54,9 +54,15 @@ class Floor:
     def hear(self, cells: Floats, start: int) -> Floats:
         """Measure the gain of each row of a block, and keep it where it is not the usual one."""
         measured = native.row_quantiles(cells, self._level_cells, self._columns, GAIN_QUANTILE)
-        self._measured = measured = measured / np.float32(GAIN_QUANTILE_OF_NOISE)
+        self._measured = measured = np.minimum(measured, MOST_GAIN) / np.float32(
+            GAIN_QUANTILE_OF_NOISE
+        )
         usual = (measured < self.gain * self._row_step) & (measured > self.gain / self._row_step)
         gains = np.where(usual | (measured < SILENT_GAIN * self.gain), self.gain, measured)
+        # A row in which the gain changes holds frames of the higher one.
+        beside = np.minimum(gains, self.gain)
+        gains[1:] = np.maximum(gains[1:], beside[:-1])
+        gains[:-1] = np.maximum(gains[:-1], beside[1:])
         self._gains[start % HISTORY :][: ROW * len(gains)] = gains.repeat(ROW)
         return gains
 

@@ -16,6 +16,7 @@ FIRM_DEPTH = 0.14
 SIGMAS, GUARD_SIGMAS = 4.6, 2.0
 LEAST_EXCESS = 0.2
 WIDE_SHARE = 0.5  # of the band; a wider signal raises the measured gain
+MOST_LEVEL = 1e14
 SPUR_DOUBT = 4.0
 HIDING, HEADROOM = 2.0, 1.4  # a neighbour's power in the band, over the signal's and its own
 
@@ -44,7 +45,7 @@ class Gate:
         self._low, self._high = air.grid.clipped(band.low - gap - width, band.high + gap + width)
         self._guards = (self._low, band.low - gap), (band.high + gap, self._high)
         self._wide = bins > WIDE_SHARE * air.grid.bins
-        noise = air.floor.noise[self._low : self._high] * gain
+        noise = np.maximum(air.floor.noise[self._low : self._high] * gain, 1e-3 * band.noise)
         self._spurs = (air.floor.spurs[self._low : self._high] / noise).astype(np.float32)
         trust = 1 / (1 + SPUR_DOUBT * self._spurs / (level * bins))
         self._shares = np.zeros((3, len(noise)), np.float32)
@@ -93,7 +94,9 @@ class Gate:
         return 2 * shared < band.high - band.low
 
     def _levels(self, shares: np.ndarray, power: np.ndarray, spur_gains: np.ndarray) -> np.ndarray:
-        return (shares * self._scale) @ power.T - (shares @ self._spurs)[..., None] * spur_gains
+        with np.errstate(over="ignore"):  # where there is no noise at all
+            levels = np.minimum((shares * self._scale) @ power.T, MOST_LEVEL)
+        return levels - (shares @ self._spurs)[..., None] * spur_gains
 
     def _keeps_it_alive(self, other: Neighbour) -> bool:
         band, where = self.band, other.patch

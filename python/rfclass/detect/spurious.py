@@ -156,7 +156,7 @@ def _take_turns(
     if 2 * (steady & my_frames).sum() < my_frames.sum() or not (steady & their_frames).any():
         return False
     one, other = mine[steady] - mine[steady].mean(), theirs[steady] - theirs[steady].mean()
-    if one @ other >= -OPPOSED * np.sqrt((one @ one) * (other @ other)):
+    if one @ other >= -OPPOSED * float(one @ one) ** 0.5 * float(other @ other) ** 0.5:
         return False
     # Two senders are opposed too, where a limiter shares its output between them.
     own, others = track.patch, stronger.patch

@@ -45,7 +45,9 @@ class Tracker:
                 patch, stop = track.patch, max(track.patch.stop, track.cause.patch.stop)
                 track.on_frames = round(track.on_frames * (stop - patch.start) / patch.frames)
                 track.patch = patch.during(patch.start, stop)
-            elif not (track.ended or track.sighting):
+            elif track.sighting and not track.ended:
+                track.patch = track.patch.during(track.patch.start, now)
+            elif not track.ended:
                 self._followed[track] = replace(track)
                 follow(air, track, self.near)
 
