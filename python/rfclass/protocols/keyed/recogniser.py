@@ -98,7 +98,7 @@ def _widths(row: Row) -> tuple[float, float]:
 
 
 def _with_wider_boxes(burst: Burst) -> Iterator[Burst]:
-    """A box may hold only one tone, a long preamble's carrier, or one peak of a very short frame."""
+    """A box may hold only one tone, a long preamble's carrier, or one peak of a short frame."""
     yield burst
     box = burst.box
     for other in burst.neighbours:
@@ -123,6 +123,8 @@ def _recognition(sync: Sync, burst: Burst) -> Recognition:
     start = None
     if burst.box.width > CLOSE_WIDTH and len(row.preamble) / sync.rate < EARLY_S:
         start = max(sync.time - len(row.preamble) / sync.rate, burst.air.start)
+    elif (heard := sync.time - row.least_preamble / sync.rate) < burst.box.start - row.margin:
+        start = max(heard, burst.air.start)
     pause = 0.0 if row.deviations else OOK_PAUSE_S
     return Recognition(
         row.label, sync.confidence, row.modulation, sync.rate, edges, start, pause=pause, sync=sync
