@@ -29,6 +29,7 @@ LEAST_PREAMBLE_NATS = 1.0
 EB_N0_DB, LEAST_POSTERIOR = (3.0, 9.0), (math.log(1e-3), math.log(0.3))
 SHORT_POSTERIOR = math.log(0.8)  # of a short word, which a few wrong chips make of any other
 LEAST_EB_N0, MOST_EB_N0 = 0.7, 10.0  # real signals fit the model no better than the latter
+MOST_POWER = 10.0  # of the burst's own; more is a neighbour, on whose skirt the burst lies
 CHANCE_NATS, RIVALS = 1.0, 2  # of a preamble's sidebands; only the best few fits are read on
 FIT_CHIPS, READ_CHIPS, SPARE_CHIPS = 32, 128, 8
 LOOSE_FIT_CHIPS, RATE_ERRORS = 24, (0.0, -0.008, 0.008)  # where the rate was only measured
@@ -121,7 +122,7 @@ class _Reader:
         power, band = preamble.amplitude**2, min(NOISE_BAND * self.width, self._burst.air.rate)
         noise = max(preamble.residue, 1e-3 * power, 1e-37) * self._rate / band  # in a chip
         merit = preamble.sidebands - CHANCE_NATS * noise / self.chips
-        heard = power > LEAST_EB_N0 * noise and merit > 0
+        heard = LEAST_EB_N0 * noise < power < MOST_POWER * self._burst.power and merit > 0
         return _Stretch(signal, preamble, min(power / noise, MOST_EB_N0), merit) if heard else None
 
     def read(self, stretch: _Stretch | None) -> Sync | None:
