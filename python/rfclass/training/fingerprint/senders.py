@@ -7,13 +7,16 @@ import numpy as np
 from ...grouping import LONER, by_kind, by_size, groups, spread
 from ...models.fingerprint import CARRIER, FAILED, Gallery, density
 from ...pipeline.fingerprint import Fingerprint
+from ...pipeline.fingerprint.kinds import raster_of
 from ...protocols.blind import SAME_KIND, likeness
 from .spreads import Example, fit_gallery
 
 AT_ONCE = 600  # packets that are compared each with each
-NEIGHBOURS = 4  # packets next to each other in carrier, which are mostly of one sender
+NEIGHBOURS, NEIGHBOURHOODS = 4, 48  # packets that are most alike are mostly of one sender
 MOST_EVIDENCE = 12.0  # the logarithm of the odds, for or against, that one pair can count for
+LIKELY = 1.5  # of those at which two packets are of one sender, as most pairs are not
 SURELY_TWO = -1.5  # and of those at which two groups are not one sender on two days
+DISTINCT = 3.0  # deviations of a usual day between two carriers that are heard by turns
 COMPARED = 16  # packets of each
 
 
@@ -51,7 +54,8 @@ def surely_differ(
     one_kind = (
         likeness([each.kind for each in ones], [each.kind for each in others]).max() >= SAME_KIND
     )
-    if one_kind and at_one_time:
+    apart = gallery.wrapped(gallery.centres[0, 0] - gallery.centres[1, 0])
+    if at_one_time and apart**2 > DISTINCT**2 * (gallery.day + gallery.packet)[0]:
         return True
     alone = gallery.without(["other"])
     evidence = np.median(
@@ -70,26 +74,37 @@ def _examples(prints: Sequence[Fingerprint]) -> list[Example]:
 
 
 def _of_one_kind(prints: Sequence[Fingerprint]) -> np.ndarray:
-    """The scatter of one sender comes first from neighbours in carrier, then from the groups."""
+    """The scatter of one sender comes first from near neighbours, then from the groups found."""
     examples, kind, frequency = _examples(prints), prints[0].kind, prints[0].frequency
     sample = spread(np.arange(len(prints)), AT_ONCE)
     chosen = [examples[each] for each in sample]
-    raster = fit_gallery({"all": chosen[:2]}, kind, frequency).raster
-    carriers = np.array([each.plain.values[CARRIER] for each in chosen])
-    found = np.argsort(np.argsort(carriers % raster if raster else carriers)) // NEIGHBOURS
+    senders = list(_neighbourhoods(chosen, raster_of(kind)))
     for _ in range(2):
-        devices = {
-            str(k): [chosen[each] for each in np.flatnonzero(found == k)] for k in set(found)
-        }
-        gallery = fit_gallery(
-            {k: own for k, own in devices.items() if k != str(LONER)} or devices, kind, frequency
-        )
-        found = groups(MOST_EVIDENCE - _sameness(gallery, chosen, chosen), MOST_EVIDENCE)
-    if len(sample) == len(prints) or found.max() == LONER:
-        return found if len(sample) == len(prints) else np.full(len(prints), LONER)
-    members = found[:, None] == np.arange(found.max() + 1)
+        devices = {str(k): [chosen[each] for each in own] for k, own in enumerate(senders)}
+        gallery = fit_gallery(devices, kind, frequency)
+        found = groups(MOST_EVIDENCE - _sameness(gallery, chosen, chosen), MOST_EVIDENCE - LIKELY)
+        if found.max() == LONER:
+            return np.full(len(prints), LONER)
+        members = found[:, None] == np.arange(found.max() + 1)
+        senders = [np.flatnonzero(own) for own in members.T]
+    if len(sample) == len(prints):
+        return found
     means = _sameness(gallery, examples, chosen) @ (members / members.sum(axis=0))
-    return np.where(means.max(axis=1) > 0, means.argmax(axis=1), LONER)
+    return np.where(means.max(axis=1) > LIKELY, means.argmax(axis=1), LONER)
+
+
+def _neighbourhoods(examples: Sequence[Example], raster: float) -> np.ndarray:
+    """Rows of packets that are most alike, in units of the steps between near carriers."""
+    features = [CARRIER, *sorted({name for e in examples for name in e.plain.values} - {CARRIER})]
+    values = np.array([example.plain.row(features) for example in examples])
+    values[:, 0] = values[:, 0] % raster if raster else values[:, 0]
+    steps = np.sort(np.abs(np.diff(values[values[:, 0].argsort()], axis=0)), axis=0)
+    scale = steps[np.isfinite(steps).sum(axis=0) // 2, np.arange(len(features))] + 1e-30
+    scale[0] *= 4 * NEIGHBOURS  # sorting has put the carriers far nearer than they scatter
+    middles = values[spread(np.arange(len(values)), NEIGHBOURHOODS), None]
+    distances = np.nansum(np.log1p(np.square((values - middles) / scale) / 4), axis=2)
+    distances += np.isnan(values - middles).sum(axis=2)
+    return np.sort(distances.argsort(axis=1)[:, :NEIGHBOURS], axis=1)
 
 
 def _sameness(gallery: Gallery, ones: Sequence[Example], others: Sequence[Example]) -> np.ndarray:
@@ -102,6 +117,6 @@ def _sameness(gallery: Gallery, ones: Sequence[Example], others: Sequence[Exampl
         apart[:, 0] = gallery.wrapped(apart[:, 0])
         error = scatter + gallery.scatter(each.plain.noise)
         ratios = density(apart, error) / density(apart, error + between)
-        ratios[:, 1:] += FAILED
+        ratios[:, 1:] += FAILED / 10  # average linkage outvotes most failed measurements
         rows.append(np.nansum(np.log(ratios), axis=1).astype(np.float32))
     return np.clip(rows, -MOST_EVIDENCE, MOST_EVIDENCE)
