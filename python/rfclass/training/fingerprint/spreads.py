@@ -11,6 +11,7 @@ from ...models.fingerprint import (
     CARRIER,
     CLOCK,
     DEGREES_OF_FREEDOM,
+    DRIFTING,
     USUAL_FREQUENCY,
     Gallery,
     Measurement,
@@ -87,7 +88,7 @@ def fit_gallery(devices: Devices, kind: Signature, frequency: float | None) -> G
     fleet, prior = np.nan_to_num(np.nanvar(centres, axis=0)), _priors(features, kind, frequency)
     is_carrier, is_clock = np.equal(features, CARRIER), np.equal(features, CLOCK)
     wander = np.where(
-        is_carrier | is_clock,
+        np.isin(features, DRIFTING),
         UNFORESEEN_OSCILLATOR**2 * (fleet + prior / len(devices)),
         UNFORESEEN**2 * fleet,
     )
