@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...detect.burst import Burst
+from ...models.fingerprint_file import V1_KINDS
 from ...protocols.blind import SAME_KIND, Signature, Signatures, signature_of
 
 # Hertz that a protocol's channels are multiples of. Crystals err by much less.
@@ -29,7 +30,7 @@ def raster_of(kind: Signature) -> float:
 class Gate:
     """Admits the signals that are like one of a gallery's kinds.
 
-    A kind from release 0.2.0 is a modulation alone, or is missing: then any signal passes.
+    A kind from release 0.2.0 is a modulation alone, or is missing: then all but LoRa and WiFi pass.
     """
 
     def __init__(self, kinds: Sequence[dict[str, Any]]) -> None:
@@ -40,7 +41,9 @@ class Gate:
         self._blind = Signatures.of([*map(Signature.from_json, blind)]) if blind else None
 
     def admits(self, kind: Signature) -> bool:
-        if self._open or kind.protocol in self._protocols or kind.modulation in self._modulations:
+        if self._open:
+            return kind.protocol not in V1_KINDS
+        if kind.protocol in self._protocols or kind.modulation in self._modulations:
             return True
         if kind.protocol or self._blind is None:
             return False

@@ -5,7 +5,7 @@ visits one frequency at a time, so after dechirping the channel is a slow gain, 
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -137,11 +137,13 @@ def _image_and_leak(
         turns = phasor(np.outer(chirps.sweeps, [2 * slip, slip, 0, 0, 0]))
         normal = (products * turns[:, :, None] * turns.conj()[:, None]).sum(axis=0)
         # At 0 Hz the receiver's flaws look like the sender's; the ridge gives them to the sender.
-        ridge = np.diag(weights * [0, 0, RECEIVER_RIDGE, RECEIVER_RIDGE])
-        return np.linalg.lstsq(normal[:-1, :-1] + ridge, normal[:-1, -1], rcond=None)[0]
+        ridge = np.diag(weights * [1e-9, 1e-9, RECEIVER_RIDGE, RECEIVER_RIDGE] + 1e-30)
+        return np.linalg.solve(normal[:-1, :-1] + ridge, normal[:-1, -1])
 
-    matches = products[:, :2, -1] - products[:, :2, 2:-1] @ solved(0.0)[2:]
-    image, leak = solved(_slip(matches, chirps.sweeps, noise * weights[:2]))[:2]
+    flaws = solved(0.0)
+    matches = products[:, :2, -1] - products[:, :2, 2:-1] @ flaws[2:]
+    slip = _slip(matches, chirps.sweeps, noise * weights[:2])
+    image, leak = (solved(slip) if slip else flaws)[:2]
     return complex(image), complex(leak), noise / float(weights[:2].mean() + 1e-30)
 
 
@@ -176,10 +178,15 @@ def _slip(matches: np.ndarray, sweeps: np.ndarray, variances: np.ndarray) -> flo
 
     A transmitter that sums frequency sample by sample to get its phase has some.
     """
-    turns = phasor(np.outer(SLIPS, sweeps))
-    fits = power_of(np.stack([turns**2 @ matches[:, 0], turns @ matches[:, 1]], axis=1))
-    fit = (fits / (variances + 1e-30)).sum(axis=1)
+    sums = _slip_turns(tuple(sweeps.tolist())) @ matches.T[:, :, None].astype(np.complex64)
+    fit = 1 / (variances + 1e-30) @ power_of(sums[:, :, 0])
     return float(SLIPS[fit.argmax()]) if fit.max() > 1.5 * fit[len(SLIPS) // 2] + 12 else 0.0
+
+
+@lru_cache(maxsize=32)
+def _slip_turns(sweeps: tuple[float, ...]) -> Samples:
+    """[(image, leak), slip, chirp]"""
+    return phasor(np.multiply.outer(np.outer([2, 1], SLIPS), sweeps))
 
 
 def _oscillator(phases: Samples, clock: np.ndarray, noise: float) -> tuple[float, float]:

@@ -17,7 +17,7 @@ MOST_EVIDENCE = 12.0  # the logarithm of the odds, for or against, that one pair
 LIKELY = 1.5  # of those at which two packets are of one sender, as most pairs are not
 SURELY_TWO = -1.5  # and of those at which two groups are not one sender on two days
 DISTINCT = 3.0  # deviations of a usual day between two carriers that are heard by turns
-COMPARED = 16  # packets of each
+COMPARED, SHOW_SCATTER = 16, 5  # packets of each; with fewer than that, only the carrier counts
 
 
 def senders_of(fingerprints: Sequence[Fingerprint | None]) -> np.ndarray:
@@ -65,7 +65,9 @@ def surely_differ(
         ],
         axis=0,
     )
-    return bool(evidence.sum() < SURELY_TWO if one_kind else evidence[0] < 0)
+    if one_kind and len(ones) >= SHOW_SCATTER:
+        return bool(evidence.sum() < SURELY_TWO)
+    return bool(evidence[0] < (SURELY_TWO if one_kind else 0))
 
 
 def _examples(prints: Sequence[Fingerprint]) -> list[Example]:
