@@ -115,15 +115,24 @@ def shifted_stream(
 
 
 def fingerprints_in(recording: Recording) -> Iterator[tuple[float, Fingerprint | None]]:
-    """Each with the time at which its burst starts."""
+    """Each with the time of its burst's middle."""
     for burst in bursts_in(recording):
-        yield burst.box.start, fingerprint_of(burst, recording.frequency)
+        yield burst.box.start + burst.box.duration / 2, fingerprint_of(burst, recording.frequency)
 
 
 def rand_index(truth: Sequence[object], prints: Sequence[Fingerprint | None]) -> float:
     """Adjusted, of the grouping that `discover --by device` makes. Each loner is a group."""
     found = senders_of(prints)
     return adjusted_rand_score(truth, np.where(found < 0, -1 - np.arange(len(found)), found))
+
+
+def grouped_in_turn(fleet: Fleet, units: Sequence[int]) -> float:
+    """The Rand index of a stream's bursts, each of which is the nearest packet's."""
+    scene = in_turn(fleet, units)
+    found = list(fingerprints_in(Recording.from_array(scene.samples, fleet.rate, fleet.frequency)))
+    middles = np.array([box.start + box.stop for box in scene.boxes]) / (2 * fleet.rate)
+    truth = [units[np.abs(middles - middle).argmin()] for middle, _ in found]
+    return rand_index(truth, [each for _, each in found])
 
 
 def tally(outcomes: Sequence[str]) -> str:

@@ -22,14 +22,12 @@ from gnuradio.rfclass.training.train import train
 from matplotlib.figure import Figure
 
 from .fingerprint_scenes import (
-    fingerprints_in,
+    grouped_in_turn,
     heard_in,
     hopping_answers,
-    in_turn,
     judged_in_turn,
     main_name,
     outcome,
-    rand_index,
     show,
     tally,
 )
@@ -97,14 +95,10 @@ def streams() -> None:
         outcomes = [outcome(unit, main_name(events)) for unit, events in packets]
         once = sum(len(events) == 1 for _, events in packets)
         rows[name] = f"{tally(outcomes)}; {once} with one event; offset {offset} ppm"
-        rows["  its second half"] = tally(outcomes[len(outcomes) // 2 :])
+        rows[f"{name}: second half"] = tally(outcomes[len(outcomes) // 2 :])
     for standard in ("lora", "fsk", "ook"):
         units = np.random.default_rng(SEED).permutation([*range(8)] * 12).tolist()
-        scene = in_turn(like := Fleet(standard, SEED), units)
-        found = list(fingerprints_in(Recording.from_array(scene.samples, like.rate, like.frequency)))
-        starts = np.array([box.start for box in scene.boxes]) / like.rate
-        truth = [units[np.abs(starts - start).argmin()] for start, _ in found]
-        index = rand_index(truth, [each for _, each in found])
+        index = grouped_in_turn(Fleet(standard, SEED), units)
         rows[f"8 {standard} senders, Rand index"] = f"{index:.3f}"
     show("simulated streams", rows)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from benchmarks.accuracy.fingerprint_scenes import hopping_answers, judged_in_turn, outcome
+from gnuradio.rfclass.dsp.baseband import Baseband
 from gnuradio.rfclass.options import Options
 from gnuradio.rfclass.pipeline.pipeline import Pipeline, Stream
 from gnuradio.rfclass.recordings import Labelled, Recording
@@ -23,10 +24,10 @@ def events(model, chunks, threads=1):
     return [found for chunk in chunks for found in pipeline.push(chunk)] + pipeline.flush()
 
 
-def heard(fleet, unit, sent, taps=(1,)):
+def heard(fleet, unit, sent, taps=(1,), quiet=9000):
     rng = np.random.default_rng(unit)
     samples = filtered(
-        np.pad(fleet.transmitter(unit).send(rng, sent, fleet.rate), 9000), np.array(taps)
+        np.pad(fleet.transmitter(unit).send(rng, sent, fleet.rate), quiet), np.array(taps)
     )
     return samples + white_noise(rng, len(samples), 1e-3)
 
@@ -85,11 +86,11 @@ def test_a_device_that_sends_other_timing_is_unknown():
 
 
 def test_the_label_comes_early_and_again_at_the_end(fleet, model):
-    sent = lora(fleet.rate, bytes(100)).samples
-    early, final = events(model, [heard(fleet, 2, sent)])
+    sent, lead = lora(fleet.rate, bytes(100)).samples, 40_000  # the noise floor is learnt first
+    early, final = events(model, [heard(fleet, 2, sent, quiet=lead)])
     assert (early.type, early.label, final.label) == ("start", "unit_02", "unit_02")
-    assert early.decided_at < 9000 + len(sent) / 3
-    assert (final.sample_start, final.sample_count) == pytest.approx((9000, len(sent)), abs=64)
+    assert early.decided_at < lead + len(sent) / 3
+    assert (final.sample_start, final.sample_count) == pytest.approx((lead, len(sent)), abs=64)
 
 
 @settings(max_examples=8)
@@ -112,8 +113,10 @@ def test_an_endless_signal_is_cut_late_in_flat_memory(fleet, model):
 def test_devices_of_pure_noise_come_out_at_chance():
     def bursts(seed, count):
         rng = np.random.default_rng(seed)
-        levels = np.repeat(np.float32([0.01, 1] * count + [0.01]), 2500)
-        return Recording.from_array(white_noise(rng, len(levels)) * levels, 1e6)
+        levels = np.repeat(np.float32([0, 0, 0, 1] * count + [0]), 8000)
+        noise = Baseband(white_noise(rng, len(levels)), 1e6).channel(0, 300e3, 1e6, skirt=0.1)
+        samples = noise.samples * levels + white_noise(rng, len(levels), 1e-3)
+        return Recording.from_array(samples, 1e6)
 
     model = fitted([Labelled(bursts(unit, 6), f"u{unit}") for unit in range(25)])
     pairs = answers(model, [Labelled(bursts(99 + unit, 4), f"u{unit}") for unit in range(25)])

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from benchmarks.accuracy.fingerprint_scenes import fingerprints_in, in_turn, rand_index
+from benchmarks.accuracy.fingerprint_scenes import grouped_in_turn, in_turn
 from gnuradio import rfclass
 from gnuradio.rfclass.errors import RfclassError
 from gnuradio.rfclass.recordings import Labelled, Recording
@@ -20,8 +20,7 @@ def stream(fleet, units, day=0):
 @pytest.mark.parametrize("standard", ["lora", "ook"])
 def test_unlabelled_packets_are_grouped_by_sender(standard):
     units = np.random.default_rng(0).permutation([*range(8)] * 6).tolist()
-    prints = [each for _, each in fingerprints_in(stream(Fleet(standard, seed=2), units))]
-    assert rand_index(units, prints) >= 0.9
+    assert grouped_in_turn(Fleet(standard, seed=2), units) >= 0.9
 
 
 @pytest.mark.parametrize("units", [[20] * 6 + [21] * 8, [20, 21] * 7], ids=["in turn", "mixed"])

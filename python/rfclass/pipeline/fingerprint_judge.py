@@ -7,10 +7,9 @@ from ..detect.burst import Burst
 from ..models.card import UNKNOWN
 from ..models.file import Model
 from ..models.fingerprint import USUAL_FREQUENCY
-from ..models.fingerprint_file import galleries_of
 from ..options import Options
 from .fingerprint import Fingerprint, fingerprint_of
-from .fingerprint.kinds import Gate, kind_of
+from .fingerprint.kinds import Gate, checked_galleries, kind_of
 from .fingerprint.offset import Offset
 from .fingerprint.tracks import Tracks
 from .judge import Judge, Verdict
@@ -29,7 +28,7 @@ class FingerprintJudge(Judge):
 
     def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
         super().__init__(model, sample_rate, options)
-        galleries, settings = galleries_of(model).values(), model.card.settings
+        galleries, settings = checked_galleries(model).values(), model.card.settings
         self._offset = Offset(options.ppm, options.serial, settings.get("serials", ()))
         self._galleries = [
             (Gate(gallery.kinds), Tracks(gallery, settings["sharpness"], self._offset))

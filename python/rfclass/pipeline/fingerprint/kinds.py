@@ -7,12 +7,24 @@ from typing import Any
 import numpy as np
 
 from ...detect.burst import Burst
-from ...models.fingerprint_file import V1_KINDS
-from ...protocols.blind import SAME_KIND, Signature, Signatures, signature_of
+from ...errors import RfclassError
+from ...models.file import Model
+from ...models.fingerprint import Gallery
+from ...models.fingerprint_file import V1_KINDS, galleries_of
+from ...protocols.blind import SAME_KIND, VERSION, Signature, Signatures, signature_of
 
 # Hertz that a protocol's channels are multiples of. Crystals err by much less.
 RASTERS = {"wifi": 1e6, "ble": 2e6, "ieee802154": 5e6}
 USUAL_RASTER = 100e3
+
+
+def checked_galleries(model: Model) -> dict[str, Gallery]:
+    """Its galleries, unless a later release described their kinds."""
+    galleries = galleries_of(model)
+    if model.card.settings.get("kinds_version", VERSION) > VERSION:
+        name = model.path or model.card.name
+        raise RfclassError(f"{name}: a later release described its signals; upgrade gr-rfclass")
+    return galleries
 
 
 def kind_of(burst: Burst) -> Signature:

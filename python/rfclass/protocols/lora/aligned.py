@@ -1,6 +1,6 @@
 """A packet at two samples a chip, with its carrier at 0 Hz and its chirps on a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -10,11 +10,12 @@ from ...detect.burst import Burst
 from ...dsp.arrays import in_rows, padded, power_of
 from ...signals.waveform import phasor
 from .chirps import Mode
-from .sync import synchronise
+from .sync import Timing, synchronise
 
 REPEATS = 4  # whole chirps of the preamble that are needed
 MOST_CHIRPS, MOST_CHIPS, LEAST_CHIRPS = 80, 1 << 15, 24  # that are measured, if it has them
 WIDTH = 1.3  # bandwidths; a chirp's jump in frequency spreads it
+FALSE_PREAMBLES = 6
 FAINT = 0.15  # of a chirp's likeness to the preamble
 
 
@@ -34,7 +35,7 @@ def up_chirp(chips: int) -> Samples:
 
 
 def aligned(burst: Burst) -> Aligned | None:
-    if (timing := synchronise(burst)) is None:
+    if (timing := _timing(burst)) is None:
         return None
     mode, carrier = timing.mode, timing.carrier
     start = timing.first - mode.period  # a first chirp that turns on slowly may have been missed
@@ -56,6 +57,19 @@ def aligned(burst: Burst) -> Aligned | None:
         return None
     opens = bool(first) and start > burst.air.start
     return Aligned(rows[first:].ravel(), mode, carrier, delimiter, opens)
+
+
+def _timing(burst: Burst) -> Timing | None:
+    """A burst may begin inside a packet, where equal symbols pass for a preamble."""
+    found = first = synchronise(burst)
+    for _ in range(FALSE_PREAMBLES):
+        if found is None or found.delimiter is not None:
+            break
+        later = replace(burst.box, start=found.first + 2 * REPEATS * found.mode.period)
+        if later.duration < LEAST_CHIRPS * found.mode.period:
+            break
+        found = synchronise(replace(burst, box=later))
+    return found if found and found.delimiter is not None else first
 
 
 def _rows(burst: Burst, mode: Mode, carrier: float, start: float) -> Samples:

@@ -18,6 +18,7 @@ from ...models.fingerprint import CARRIER, Measurement
 from ...signals.lora import DELIMITER_CHIRPS
 from ...signals.waveform import phasor
 from .aligned import REPEATS, Aligned, aligned, up_chirp
+from .sync import SYNC_SYMBOLS
 
 BLOCK = 32  # samples over which channel and oscillator count as one straight line
 GUARD = 8  # samples left out beside a jump in frequency, where echoes overlap
@@ -45,7 +46,8 @@ def measure(burst: Burst) -> Measurement | None:
         return None
     mode = packet.mode
     rows = in_rows(packet.samples, 2 * mode.chips)
-    typical = rows[1:REPEATS].mean(axis=0)
+    last = max((packet.delimiter or 0) - SYNC_SYMBOLS, REPEATS)  # just past the preamble's end
+    typical = rows[last - REPEATS + 1 : last].mean(axis=0)
     chirps = _demodulated(packet, typical)
     if len(chirps.values) < REPEATS:
         return None

@@ -11,8 +11,7 @@ from ...errors import RfclassError
 from ...files import MODEL, check_output, locked
 from ...models.file import Model, load_model, save_model
 from ...models.fingerprint import Gallery, probabilities, total_evidence
-from ...models.fingerprint_file import galleries_of
-from ...pipeline.fingerprint.kinds import Gate
+from ...pipeline.fingerprint.kinds import Gate, checked_galleries
 from ...recordings import Labelled, find_labelled
 from ...text import printable
 from ..labelled import by_label
@@ -41,7 +40,7 @@ def enroll(
     from .network import Distances
 
     output = Path(output).expanduser()
-    galleries_of(load_model(model))  # refuse another architecture before reading anything
+    checked_galleries(load_model(model))  # refuse another architecture before reading anything
     if ppm is not None and not abs(ppm) <= MOST_PPM:
         raise RfclassError(f"--ppm must lie within {MOST_PPM} of 0")
     if directory is None and not remove:
@@ -67,7 +66,7 @@ def enrolled(
             raise RfclassError(f"{card.name} has no device {label!r}; see `rfclass info`")
     if not recordings and set(remove) >= set(card.labels):
         raise RfclassError(f"that would leave {card.name} with no device; keep one")
-    kept = {name: own.without([*remove, *recordings]) for name, own in galleries_of(model).items()}
+    kept = {name: own.without([*remove, *recordings]) for name, own in checked_galleries(model).items()}
     kept = {name: own for name, own in kept.items() if own.labels}
     known = card.settings.get("serials", [])
     if ppm is None and known and (others := sorted(set(serials_of(labelled)) - set(known))):

@@ -63,7 +63,8 @@ def read_device(items: Sequence[Labelled]) -> Heard:
         order = np.isin(sorted(main + other), other)
         substantial = len(other) >= max(SUBSTANTIAL_SHARE * len(main), SUBSTANTIAL_PACKETS)
         alternate = substantial and int(np.diff(order).sum()) >= INTERLEAVED
-        if not surely_differ(ours, theirs, at_one_time=alternate):
+        sources = [{id(packets[each].recording) for each in some} for some in (main, other)]
+        if not surely_differ(ours, theirs, at_one_time=alternate or sources[1] <= sources[0]):
             own += other
         elif substantial and not (
             _is_background(prints, other, main) or _is_by_product(packets, other, main)

@@ -13,10 +13,11 @@ from .spreads import Example, fit_gallery
 
 AT_ONCE = 600  # packets that are compared each with each
 NEIGHBOURS, NEIGHBOURHOODS = 4, 48  # packets that are most alike are mostly of one sender
-MOST_EVIDENCE = 12.0  # the logarithm of the odds, for or against, that one pair can count for
+MOST_EVIDENCE = 25.0  # the logarithm of the odds, for or against, that one pair can count for
 LIKELY = 1.5  # of those at which two packets are of one sender, as most pairs are not
 SURELY_TWO = -1.5  # and of those at which two groups are not one sender on two days
-DISTINCT = 3.0  # deviations of a usual day between two carriers that are heard by turns
+USUAL_SHARE = 0.5  # of the evidence that the packets of one sender usually give each other
+DISTINCT = 3.0  # deviations of a usual day between two carriers that are heard at one time
 COMPARED, SHOW_SCATTER = 16, 5  # packets of each; with fewer than that, only the carrier counts
 
 
@@ -55,19 +56,24 @@ def surely_differ(
         likeness([each.kind for each in ones], [each.kind for each in others]).max() >= SAME_KIND
     )
     apart = gallery.wrapped(gallery.centres[0, 0] - gallery.centres[1, 0])
-    if at_one_time and apart**2 > DISTINCT**2 * (gallery.day + gallery.packet)[0]:
+    gap = abs(apart) - 2 * sum(_carrier_scatter(own, gallery) for own in devices.values())
+    if at_one_time and gap > DISTINCT * np.sqrt(gallery.day + gallery.packet)[0]:
         return True
-    alone = gallery.without(["other"])
     evidence = np.median(
         [
-            alone.evidence(each.plain.row(alone.features), each.plain.noise)[0]
+            gallery.evidence(each.plain.row(gallery.features), each.plain.noise)[0]
             for each in devices["other"]
         ],
         axis=0,
     )
     if one_kind and len(ones) >= SHOW_SCATTER:
-        return bool(evidence.sum() < SURELY_TWO)
+        return bool(evidence.sum() < SURELY_TWO or evidence.clip(max=0).sum() < 3 * SURELY_TWO)
     return bool(evidence[0] < (SURELY_TWO if one_kind else 0))
+
+
+def _carrier_scatter(examples: Sequence[Example], gallery: Gallery) -> float:
+    carriers = np.array([each.plain.values[CARRIER] for each in examples])
+    return float(np.median(np.abs(gallery.wrapped(carriers - np.median(carriers)))))
 
 
 def _examples(prints: Sequence[Fingerprint]) -> list[Example]:
@@ -84,7 +90,10 @@ def _of_one_kind(prints: Sequence[Fingerprint]) -> np.ndarray:
     for _ in range(2):
         devices = {str(k): [chosen[each] for each in own] for k, own in enumerate(senders)}
         gallery = fit_gallery(devices, kind, frequency)
-        found = groups(MOST_EVIDENCE - _sameness(gallery, chosen, chosen), MOST_EVIDENCE - LIKELY)
+        sameness = _sameness(gallery, chosen, chosen)
+        usual = np.median(np.concatenate([sameness[np.ix_(own, own)].ravel() for own in senders]))
+        least = max(LIKELY, USUAL_SHARE * usual)
+        found = groups(MOST_EVIDENCE - sameness, MOST_EVIDENCE - least)
         if found.max() == LONER:
             return np.full(len(prints), LONER)
         members = found[:, None] == np.arange(found.max() + 1)
@@ -92,7 +101,7 @@ def _of_one_kind(prints: Sequence[Fingerprint]) -> np.ndarray:
     if len(sample) == len(prints):
         return found
     means = _sameness(gallery, examples, chosen) @ (members / members.sum(axis=0))
-    return np.where(means.max(axis=1) > LIKELY, means.argmax(axis=1), LONER)
+    return np.where(means.max(axis=1) > least, means.argmax(axis=1), LONER)
 
 
 def _neighbourhoods(examples: Sequence[Example], raster: float) -> np.ndarray:

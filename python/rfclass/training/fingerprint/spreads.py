@@ -34,10 +34,12 @@ NO_CRYSTAL, RC_CLOCK = 50e-6, 300e-6  # clocks that scatter so much are RC, and 
 # The spreads among cheap radios, which count for as much as one more device.
 CRYSTAL_SPREAD, RESONATOR_SPREAD = 10e-6, 70e-6
 CLOCK_SPREAD, FLAW_SPREAD = 5e-6, 0.008
+FLAW_ECHO = 0.001  # by which other echoes move leak and image, where no copies show it
 
 # Sets of features that say the same thing: a flaw's phase may hold from packet to packet, or not.
 IMAGES = (("image",), ("image_i", "image_q"), ("opening_image_i", "opening_image_q"))
 LEAKS = (("leak",), ("leak_i", "leak_q"), ("opening_leak_i", "opening_leak_q"))
+OFF_LEAK = ("off_leak_i", "off_leak_q")
 CLOCKS = ((CLOCK,), ("period",))
 
 
@@ -81,7 +83,8 @@ def fit_gallery(devices: Devices, kind: Signature, frequency: float | None) -> G
     packet = np.fmax(np.fmax(steps - noise, np.fmax(steps, noise) / 4), LEAST_DEVIATION**2)
     # An echoed copy differs from its packet as one day from another: by two days' errors.
     echoes = _changes(examples, "echoed", features)[0]
-    channel = np.nan_to_num(_variance(echoes)) / 2
+    is_flaw = np.isin(features, sum(IMAGES + LEAKS, ()))
+    channel = np.nan_to_num(_variance(echoes)) / 2 if len(echoes) else is_flaw * FLAW_ECHO**2
 
     centres = np.array([np.nanmedian(own, axis=0) for own in values])
     centres[:, 0] = _on_one_channel(centres[:, 0], raster)
@@ -98,6 +101,9 @@ def fit_gallery(devices: Devices, kind: Signature, frequency: float | None) -> G
     error = day + packet + per_noise * typical_noise
     # With few devices, a feature that may tell nothing must not count as a match.
     prior = np.maximum(prior, np.where(is_carrier, 10, 0.5) * error)
+    # Most OOK senders leak nothing between pulses. Where one does, others will leak otherwise.
+    if (leaks := np.isin(features, OFF_LEAK)).any():
+        prior[leaks] = np.fmax(prior[leaks], np.nanmean(centres[:, leaks] ** 2))
     shown = np.isfinite(np.vstack(values)).mean(axis=0)
     strays = np.mean(np.vstack([scatter, echoes]) ** 2 > OUTLIER**2 * error, axis=0)
     worth = np.log1p((fleet + prior / len(devices)) / error) * shown * (1 - strays) ** 2
