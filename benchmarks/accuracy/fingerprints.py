@@ -1,7 +1,7 @@
 """The simulated figures of docs/fingerprints.md: the fingerprint model beside the CVNN.
 
-    python -m benchmarks.accuracy.fingerprints [--arch ...] [--fleet ...] [--streams]
-                                               [--reliability PICTURE]
+python -m benchmarks.accuracy.fingerprints [--arch ...] [--fleet ...] [--streams]
+                                           [--reliability PICTURE]
 """
 
 import argparse
@@ -91,7 +91,9 @@ def streams() -> None:
     rows = {"hopping, two at a time": tally(hopping_answers(eight, fleet, range(8), 200))}
     order = np.random.default_rng(SEED).permutation([*UNITS] * 4).tolist()
     for name, snr_db, ppm in (("15 dB, 6 ppm", 15, 6), ("5 dB", 5, 0)):
-        packets, offset = judged_in_turn(all_25, replace(fleet, snr_db=(snr_db,) * 2), order, 1, ppm)
+        packets, offset = judged_in_turn(
+            all_25, replace(fleet, snr_db=(snr_db,) * 2), order, 1, ppm
+        )
         outcomes = [outcome(unit, main_name(events)) for unit, events in packets]
         once = sum(len(events) == 1 for _, events in packets)
         rows[name] = f"{tally(outcomes)}; {once} with one event; offset {offset} ppm"
@@ -111,7 +113,9 @@ def reliability(picture: Path) -> None:
         model = load_model(fitted(fleet, UNITS), threshold=0)
         for day, snr_db in enumerate((5, 7, 10, 15, 20, 30), 1):
             weak = replace(fleet, snr_db=(snr_db,) * 2)
-            items = heard(weak, [*UNITS, *range(25 + 6 * day, 31 + 6 * day)], range(day * 9, day * 9 + 3), 1)
+            items = heard(
+                weak, [*UNITS, *range(25 + 6 * day, 31 + 6 * day)], range(day * 9, day * 9 + 3), 1
+            )
             results.setdefault("5 to 10 dB" if snr_db <= 10 else "15 to 30 dB", []).extend(
                 (event.confidence, event.label == item.label)
                 for item in items
@@ -124,19 +128,34 @@ def reliability(picture: Path) -> None:
     for name, pairs in results.items():
         confidence, correct = np.array(pairs).T
         bins = np.digitize(confidence, BINS)
-        points = [(confidence[bins == k].mean(), correct[bins == k].mean(), (bins == k).sum()) for k in np.unique(bins)]
+        points = [
+            (confidence[bins == k].mean(), correct[bins == k].mean(), (bins == k).sum())
+            for k in np.unique(bins)
+        ]
         stated, found, counts = np.array(points).T
         error = np.sqrt(found * (1 - found) / counts)
-        axes.errorbar(stated, found, error, marker="o", capsize=2, label=f"{name}, {len(pairs)} packets")
-        show(f"reliability at {name}", {f"confidence {a:.1%}": f"{b:.1%} of {n} right" for a, b, n in points})
-    axes.set(xlabel="confidence", ylabel="share of names that are right", title="Simulated LoRa, FSK and OOK fleets")
+        axes.errorbar(
+            stated, found, error, marker="o", capsize=2, label=f"{name}, {len(pairs)} packets"
+        )
+        show(
+            f"reliability at {name}",
+            {f"confidence {a:.1%}": f"{b:.1%} of {n} right" for a, b, n in points},
+        )
+    axes.set(
+        xlabel="confidence",
+        ylabel="share of names that are right",
+        title="Simulated LoRa, FSK and OOK fleets",
+    )
     axes.legend()
     figure.savefig(picture, dpi=100)
 
 
 def fitted(fleet: Fleet, units: range) -> Model:
     items = [
-        Labelled(Recording.from_array(fleet.record(unit, 0, 20).samples, fleet.rate, fleet.frequency), fleet.label(unit))
+        Labelled(
+            Recording.from_array(fleet.record(unit, 0, 20).samples, fleet.rate, fleet.frequency),
+            fleet.label(unit),
+        )
         for unit in units
     ]
     return fit(items, TrainConfig("fingerprint"))[0]

@@ -26,6 +26,7 @@ DISTINCT_TONES = 2.5  # the modulation index from which each tone can be measure
 RATE_DOUBT = 0.01  # of the symbol rate that the burst's kind gives
 WANDER_SYMBOLS, OPENING_SYMBOLS = 48, 40
 LEAST_SYMBOLS = 12
+STRAY = 8.0  # times the distance within which three values in ten lie; 3 deviations of noise
 
 
 def measure(burst: Burst, kind: Signature) -> Measurement | None:
@@ -44,11 +45,12 @@ def measure(burst: Burst, kind: Signature) -> Measurement | None:
     if min(len(rising), len(falling)) < LEAST_EDGES // 2:
         return None
     if (high - low) * symbol > DISTINCT_TONES:
-        values = _from_tones(samples, frequency > (low + high) / 2, (low, high), symbol)
+        found = _from_tones(samples, frequency > (low + high) / 2, (low, high), symbol)
     else:
         edges = np.concatenate((rising[:MOST_EDGES], falling[:MOST_EDGES])) + 0.5
         symbol, edge, _ = grid_of([edges], symbol, RATE_DOUBT)
-        values = _from_phase(samples, symbol, edge, -head.centre / rate)
+        found = _from_phase(samples, symbol, edge, -head.centre / rate)
+    values = found.values
     if not np.isfinite(values[CARRIER]):
         return None
     for name in (CARRIER, "deviation", "pull"):
@@ -56,24 +58,39 @@ def measure(burst: Burst, kind: Signature) -> Measurement | None:
     values[CARRIER] += head.centre
     values |= clock_of(rising, falling, rate)
     values["ramp"] = ramp(head, body.start)
-    return Measurement(values, noise_of(burst, len(samples) / rate))
+    # A collision leaves more than the noise beside the burst would, and is trusted that much less.
+    return Measurement(values, max(found.noise, noise_of(burst, len(samples) / rate)))
 
 
 def _from_tones(
     samples: Samples, is_high: np.ndarray, rough: tuple[float, float], symbol: float
-) -> dict[str, float]:
+) -> Measurement:
     """Such a transmitter pulls its oscillator, and has no IQ modulator with flaws."""
     length = max(int(symbol / 3), 1)
     lows, highs = (
         tone_turns(samples, on, tone, length)
         for on, tone in zip((~is_high, is_high), rough, strict=True)
     )
+    coherence = (abs(lows.sum()) + abs(highs.sum())) / (np.abs(lows + highs).sum() + 1e-30)
+    lows, highs = _without_strays(lows), _without_strays(highs)
     low, high = rough[0] + frequency_of(lows, length), rough[1] + frequency_of(highs, length)
     pull = (pull_of(lows, length) + pull_of(highs, length)) / 2
-    return {CARRIER: (low + high) / 2, "deviation": (high - low) / 2, "pull": pull}
+    values = {CARRIER: (low + high) / 2, "deviation": (high - low) / 2, "pull": pull}
+    return Measurement(values, 2 * float(1 - coherence) * length / len(samples))
 
 
-def _from_phase(samples: Samples, symbol: float, edge: float, zero_hz: float) -> dict[str, float]:
+def _without_strays(turns: Samples) -> Samples:
+    """Less those far from the median, as where another sender is on for a part of the burst."""
+    if not len(some := turns[turns != 0]):
+        return turns
+    angles = np.angle(some[:: len(some) // 512 + 1])
+    middle = quantile(angles, 0.5)
+    reach = min(float(STRAY * quantile(np.abs(angles - middle), 0.3)), 1.5)
+    turned = turns * np.complex64(np.exp(-1j * middle))
+    return turns * (np.abs(turned.imag) <= np.tan(reach) * turned.real)
+
+
+def _from_phase(samples: Samples, symbol: float, edge: float, zero_hz: float) -> Measurement:
     """Fit each symbol's turn to its bit and its neighbours'; what is left is the oscillator's."""
     narrow = smoothed(samples, max(round(SMOOTHING * symbol), 1) | 1)
     phase = np.append(0, np.cumsum(np.angle(narrow[1:] * narrow[:-1].conj()))) / (2 * np.pi)
@@ -98,8 +115,10 @@ def _from_phase(samples: Samples, symbol: float, edge: float, zero_hz: float) ->
         phasor(zero_hz * clock) * oscillator,
         round(OPENING_SYMBOLS * symbol),
     )
-    return flaws | {
+    values = flaws | {
         CARRIER: fit[0] / symbol,
         "deviation": (fit[1] + 2 * fit[2]) / symbol,
         "pull": (misses[:cut].mean() - misses[cut:].mean()) / symbol,
     }
+    # Echoes leave misses too, so only gross ones count.
+    return Measurement(values, float(np.var(misses)) * np.pi**2 * SMOOTHING / len(misses))

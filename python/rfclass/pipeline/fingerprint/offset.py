@@ -17,7 +17,7 @@ KNOWN_SHARE, KNOWN_WITHIN = 0.8, 6.0  # of the belief must lie within so many pp
 # What is believed before anything is heard: shares, and their deviations in ppm.
 GIVEN = ((0.99, 0.4), (0.01, 25.0))
 SAME_RADIO = ((0.85, 0.1), (0.14, 1.0), (0.01, 25.0))
-NO_SERIAL = ((0.45, 0.1), (0.47, 2.5), (0.08, 25.0))
+NO_SERIAL = ((0.35, 0.1), (0.57, 2.5), (0.08, 25.0))
 OTHER_RADIO = ((0.3, 2.5), (0.7, 25.0))
 
 

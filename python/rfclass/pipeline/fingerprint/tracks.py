@@ -50,7 +50,9 @@ class Tracks:
     def chances(self, values: np.ndarray, noise: float, ppm: float, learn: bool) -> np.ndarray:
         """Of each device. `ppm` is the hertz in one part per million of this burst's frequency."""
         track = self._track_of(values, noise)
-        offsets, weights = self._offset.belief(track.vote.likelihoods if track and track.vote else None)
+        offsets, weights = self._offset.belief(
+            track.vote.likelihoods if track and track.vote else None
+        )
         places = [self._steadied(values)]
         if track and track.count > ANCHORED:
             moved = np.nan_to_num(self._steadied(track.position) - track.anchor)

@@ -25,6 +25,7 @@ from ..metrics import stranger_roc
 from .spreads import Devices, fit_gallery
 
 SHARPNESSES = np.geomspace(0.4, 1.0, 10)
+RELUCTANCE = 0.03  # to discount the flaws where the trials hardly ask for it
 # A name must be likelier than all other explanations together. Few devices make few strangers,
 # which is too little evidence for a stricter threshold.
 DEVICE_COUNTS, THRESHOLDS = (5, 20), (0.5, 0.8)
@@ -68,7 +69,8 @@ def calibrate(
     def surprise(sharpness: float) -> float:
         right, _, _, named = np.hstack([each.judged(sharpness) for each in trials])
         # The floor keeps a few wrongly labelled packets from ruling the fit.
-        return -np.mean(np.log(right + 1e-3) + STRANGER_ODDS * np.log(1 - named + 1e-3))
+        fit = np.mean(np.log(right + 1e-3) + STRANGER_ODDS * np.log(1 - named + 1e-3))
+        return -fit - RELUCTANCE * np.log(sharpness)
 
     sharpness = float(min(SHARPNESSES, key=surprise))
     own, confidence, strangers, _ = np.hstack([t.judged(sharpness)[:, t.echoed] for t in trials])

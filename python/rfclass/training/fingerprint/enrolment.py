@@ -66,7 +66,9 @@ def enrolled(
             raise RfclassError(f"{card.name} has no device {label!r}; see `rfclass info`")
     if not recordings and set(remove) >= set(card.labels):
         raise RfclassError(f"that would leave {card.name} with no device; keep one")
-    kept = {name: own.without([*remove, *recordings]) for name, own in checked_galleries(model).items()}
+    kept = {
+        name: own.without([*remove, *recordings]) for name, own in checked_galleries(model).items()
+    }
     kept = {name: own for name, own in kept.items() if own.labels}
     known = card.settings.get("serials", [])
     if ppm is None and known and (others := sorted(set(serials_of(labelled)) - set(known))):
