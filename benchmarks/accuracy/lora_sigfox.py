@@ -51,7 +51,10 @@ def packet(rate: float, factor: int, bandwidth: float, rng: Rng) -> Waveform:
 def floor(count: int) -> None:
     for factor, snr_db in FLOOR_DB.items():
         make = partial(packet, RATE, factor, 125e3)
-        print(f"SF{factor} at {snr_db} dB:", scored(alone(make, RATE, snr_db, k) for k in range(count)))
+        print(
+            f"SF{factor} at {snr_db} dB:",
+            scored(alone(make, RATE, snr_db, k) for k in range(count)),
+        )
 
 
 def modes(count: int) -> None:
@@ -87,7 +90,9 @@ def sigfox(count: int) -> None:
                 for k in range(count)
             )
             print(f"{kind} at {snr_db} dB:", scored(scenes))
-    print("100 at once:", scored(sigfox_at_once(np.random.default_rng([SEED, k])) for k in range(2)))
+    print(
+        "100 at once:", scored(sigfox_at_once(np.random.default_rng([SEED, k])) for k in range(2))
+    )
 
 
 def noise(count: int) -> None:

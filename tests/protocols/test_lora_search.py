@@ -24,16 +24,21 @@ def found_in(scene, deep=None, hosts=()):
     """`hosts` are the numbers of the packets that energy shows."""
     bursts = [true_burst(scene, number) for number in hosts]
     for burst in bursts:
-        burst.recognition = Lora().recognise(burst)
+        opening = replace(burst.box, stop=burst.box.start + burst.box.duration / 3)
+        burst.recognition = Lora().recognise(replace(burst, box=opening, ended=False))
 
     def heard(now):
         return [
-            replace(each, box=replace(each.box, stop=min(each.box.stop, now)), ended=each.box.stop < now)
+            replace(
+                each, box=replace(each.box, stop=min(each.box.stop, now)), ended=each.box.stop < now
+            )
             for each in bursts
             if each.box.start < now < each.box.stop + 0.1
         ]
 
-    return sightings_in(Lora().search(scene.sample_rate, deep), scene.samples, scene.sample_rate, heard)
+    return sightings_in(
+        Lora().search(scene.sample_rate, deep), scene.samples, scene.sample_rate, heard
+    )
 
 
 @pytest.mark.parametrize("factor", FLOOR_DB)
@@ -60,7 +65,9 @@ def test_wider_modes_get_their_own_label(factor, bandwidth):
     assert is_of(found, scene.boxes[0], 1e6)
 
 
-@pytest.mark.parametrize(("rate", "deep", "count"), [(3e6, None, 0), (3e6, True, 1), (1e6, False, 0)])
+@pytest.mark.parametrize(
+    ("rate", "deep", "count"), [(3e6, None, 0), (3e6, True, 1), (1e6, False, 0)]
+)
 def test_the_rate_sets_the_default_and_deep_overrules(rate, deep, count):
     scene = air_with(lora(rate, b"a", 7), 1e5, -5, rate=rate, lead=0.01, tail=0.01).received()
     assert len(found_in(scene, deep)) == count
@@ -94,7 +101,8 @@ def test_real_remotes_and_sensors_give_none(real_recordings):
     paths = sorted((real_recordings / "ism" / "mislabelled").glob("*.cu8"))
     assert paths
     for path in paths:
-        samples = open_recording(path).read()
+        recording = open_recording(path)
+        samples = recording.read(0, recording.sample_count)
         assert sightings_in(Lora().search(250e3, None), samples, 250e3) == [], path.name
 
 

@@ -99,7 +99,9 @@ def test_600_baud(snr_db):
         burst = true_burst(air_with(packet, 9e3, snr_db, rate=48e3, seed=seed).received())
         found = Sigfox().recognise(burst)
         assert (found.label, found.symbol_rate) == ("sigfox", 600)
-        assert (found.start, found.stop) == pytest.approx((burst.box.start, burst.box.stop), abs=2e-3)
+        assert (found.start, found.stop) == pytest.approx(
+            (burst.box.start, burst.box.stop), abs=2e-3
+        )
         assert found.edges == pytest.approx((8400, 9600), abs=60)
 
 
@@ -127,7 +129,8 @@ def test_real_remotes_and_sensors_give_none(real_recordings):
     paths = sorted((real_recordings / "ism" / "mislabelled").glob("*.cu8"))
     assert paths
     for path in paths:
-        samples = open_recording(path).read()
+        recording = open_recording(path)
+        samples = recording.read(0, recording.sample_count)
         assert sightings_in(Sigfox().search(250e3, None), samples, 250e3) == [], path.name
 
 

@@ -11,11 +11,11 @@ from typing import Protocol
 import numpy as np
 
 from ...detect.burst import Recognition
-from ...dsp.arrays import moving_sum, power_of
+from ...dsp.arrays import moving_sum
 from ...dsp.baseband import Baseband
-from ...dsp.fft import fft
-from .chirps import FACTORS, Mode, Sync, dechirp, references
+from .chirps import FACTORS, Mode, Sync
 from .interference import without_carriers
+from .profile import CELLS, middle, profile_of, rough_middle
 from .symbols import (
     LEAST_SYMBOLS,
     Symbols,
@@ -28,16 +28,13 @@ from .symbols import (
 
 FIRST_LOOK, SECOND_LOOK = 1e-3, 1e-5  # the chances that noise gets a profile, and other modes
 FIRST_MARGIN = 1.2  # over the opposite slope, which pulses fit as well
-CELLS = 32  # of the profile, in one bandwidth
-LINE_BINS = np.arange(-7, 8)
-BESIDE = np.array([0, 3 / 8, -3 / 8])  # a chirp, then two that are not there, in bandwidths
 OUTSIDE = slice(CELLS // 2 + 2, 3 * CELLS // 4 + 1)  # cells from the centre
 SOME_SPILL, MAX_SPILL = 0.03, 0.35  # a wider mode is tried; this one is wrong
 MAX_HALF_SHARE, MAX_QUARTER_SHARE = 0.7, 0.75  # of the chirps' power, in a part of the channel
 LEAST_STEADINESS = 0.64  # a wider packet is in the channel for half of the time
 MANY_SYMBOLS, PRESENT, LEAST_PRESENT = 14, 1.35, 0.75  # the same for faint ones, by their count
+GAP = 0.15  # of the mean level: as between two packets whose chirps happen to line up
 CLOSE_ODDS = 1.25  # the true mode's are about 3 to 1
-CLEAR_SURPRISE = 20.0
 PEAK_SHARE = 0.8  # of a packet's power, that its symbols' peaks hold at a rough timing
 FADED_SYMBOLS = 0.25  # for which a notch in the channel may hide a chirp
 MAX_MOVES, SETTLED = 3, 0.1  # of the centre; in bandwidths
@@ -74,11 +71,6 @@ class Fit:
         return float(self.symbols.peaks.mean()) - chance_peak(self.rivals)
 
     @property
-    def faint(self) -> bool:
-        """Its profile is too noisy to rule another bandwidth in or out."""
-        return bool(self.symbols.surprises.mean() < CLEAR_SURPRISE)
-
-    @property
     def spill(self) -> float:
         """The chirps' level beyond an edge, as a share of that inside."""
         below, above = self.profile[CELLS::-1][OUTSIDE], self.profile[CELLS:][OUTSIDE]
@@ -86,7 +78,7 @@ class Fit:
 
     @property
     def overflows(self) -> bool:
-        return not self.faint and self.spill > MAX_SPILL
+        return not self.symbols.faint and self.spill > MAX_SPILL
 
     @property
     def sure(self) -> bool:
@@ -96,17 +88,19 @@ class Fit:
         enough = len(self.rivals) >= LEAST_SYMBOLS and not self.overflows
         either = np.maximum(self.symbols.peaks, self.rivals[:, 0])
         steady = (
-            self.faint or either.mean() > LEAST_STEADINESS * np.sort(either)[-1 - len(either) // 6]
+            self.symbols.faint
+            or either.mean() > LEAST_STEADINESS * np.sort(either)[-1 - len(either) // 6]
         )
-        if self.faint and len(either) >= MANY_SYMBOLS:
+        if self.symbols.faint and len(either) >= MANY_SYMBOLS:
             steady = np.mean(either > PRESENT * chance_peak(self.rivals)) > LEAST_PRESENT
         return bool(enough and filled and steady and are_chirps(self.symbols, self.rivals))
 
     @property
     def stronger_half(self) -> float | None:
-        """Its centre, if it holds so much that the rest may be empty."""
+        """Its centre, if the rest may be empty, or another packet's."""
         sums = moving_sum(self._inside, CELLS // 2 + 1)
-        if sums.max() < MAX_HALF_SHARE * self._inside.sum() and not self.faint:
+        gap = moving_sum(self._inside, CELLS // 8).min() < GAP * self._inside.sum() / 8
+        if not (sums.max() > MAX_HALF_SHARE * self._inside.sum() or gap or self.symbols.faint):
             return None
         return self.centre + (int(sums.argmax()) / CELLS - 1 / 4) * self.mode.bandwidth
 
@@ -158,7 +152,9 @@ def best_fit(
         if _odds(other, fit) < CLOSE_ODDS:
             return None
         fit = other
-    while mode.factor <= fit.mode.factor <= FACTORS[-1] and (fit.faint or fit.spill > SOME_SPILL):
+    while mode.factor <= fit.mode.factor <= FACTORS[-1] and (
+        fit.symbols.faint or fit.spill > SOME_SPILL
+    ):
         if not (wider := _fit(source, fit.mode.widened(1), fit.centre, start, stop)):
             break
         if not fit.overflows:
@@ -189,48 +185,10 @@ def _fit(source: Source, mode: Mode, centre: float, start: float, stop: float) -
         rivals = rival_peaks(chips, symbols)
         if symbols.peaks.mean() <= FIRST_MARGIN * chance_peak(rivals):
             return None
-        profile = _profile(around, symbols)
-        move = _middle(profile)
-        if symbols.surprises.mean() >= CLEAR_SURPRISE:
-            move = _between_edges(profile, round(move))
+        profile = profile_of(around, symbols)
+        move = rough_middle(profile) if symbols.faint else middle(profile)
         centre += move / CELLS * mode.bandwidth
+        fit = Fit(symbols, rivals, np.roll(profile, -round(move)), centre)
         if abs(move) <= SETTLED * CELLS:
             break
-    return Fit(symbols, rivals, np.roll(profile, -round(move)), centre)
-
-
-def _profile(around: Baseband, symbols: Symbols) -> np.ndarray:
-    """Follow each symbol's chirp past both edges, and average its power at each frequency."""
-    mode, count = symbols.mode, len(symbols.bins)
-    chips, sign = mode.chips, -1 if mode.inverted else 1
-    undoing = references((mode.slope / around.rate**2,), 2 * chips)
-    samples = np.append(around.samples[around.index(symbols.start) :], np.zeros(2, np.complex64))
-    spectra = dechirp(samples, undoing, count=count)[:, 0]
-    # [symbol, line, part]: the chirp before and after its wrap are a bandwidth apart.
-    tones = np.rint(symbols.bins[:, None, None] + chips * (BESIDE[:, None] + [0, 1])).astype(int)
-    rows = np.arange(count)[:, None, None, None]
-    near = spectra[rows, (tones[..., None] - sign * LINE_BINS) % (2 * chips)]
-    along = power_of(fft(near, CELLS)).reshape(count, len(BESIDE), 2 * CELLS)
-    first = np.rint(tones[..., :1] * CELLS / chips).astype(int) + CELLS // 2
-    cells = (np.arange(2 * CELLS) - first) % (2 * CELLS)
-    line, *beside = np.take_along_axis(along, cells, 2).mean(0, np.float64)
-    background = np.mean(beside, 0)
-    level = line[CELLS // 2 : 3 * CELLS // 2].mean() + 1e-300
-    return (line - background) / (level + background)
-
-
-def _middle(profile: np.ndarray) -> float:
-    """Of the channel that holds most, in cells from the profile's middle."""
-    level = np.sort(profile)[-CELLS * 3 // 4]  # so that a faded edge counts as much as the other
-    sums = moving_sum(np.minimum(profile, max(level, 0.2 * profile.max())), CELLS + 1)
-    top = np.flatnonzero(sums >= sums.max() - 0.01 * abs(sums.max()))
-    return float(top[0] + top[-1]) / 2 - CELLS // 2
-
-
-def _between_edges(profile: np.ndarray, near: int) -> float:
-    """The same, to a fraction of a cell. Each edge is measured against the level just inside it."""
-    outwards = CELLS + near + np.outer([-1, 1], CELLS // 2 + np.arange(-6, 4))
-    edges = profile.take(outwards, mode="wrap")
-    levels = np.maximum(edges[:, :4].mean(1, keepdims=True), 1e-9)
-    below, above = np.clip(edges[:, 4:] / levels, 0, 1).sum(1)
-    return near + float(above - below) / 2
+    return fit

@@ -69,7 +69,7 @@ class Follower:
         return earliest
 
     def _steps(self, source: Source, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
-        """A step and a peak for each symbol's time, from the best of the windows that begin in it."""
+        """A step and a peak for each symbol's time, from the best window that begins in it."""
         mode = self.mode
         if stop - start < 2 * mode.period:
             return np.zeros(0), np.zeros(0)

@@ -38,7 +38,7 @@ def without_carriers(band: Baseband) -> Baseband:
     )
     beside = np.maximum(levels[:size], levels[-size:])
     lines = np.flatnonzero(levels[CARRIER_BINS:-CARRIER_BINS] > CARRIER_CONTRAST * beside)
-    turns = []
+    turns: list[float] = []
     for line in sorted(lines.tolist(), key=lambda line: -levels[line + CARRIER_BINS]):
         three = levels[line + CARRIER_BINS - 1 : line + CARRIER_BINS + 2]
         if three.argmax() == 1 and len(turns) < MAX_CARRIERS:

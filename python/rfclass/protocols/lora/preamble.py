@@ -61,7 +61,8 @@ class PreambleScan:
         """Look at the windows that `band` completes."""
         pause, length = STRIDE * self._mode.period, self._undoing.shape[1]
         self.next += pause * max(math.ceil((band.start - self.next) / pause - 1e-6), 0)
-        step, found = pause * self._rate, []
+        step = pause * self._rate
+        found: list[Candidate] = []
         while True:
             first = max((self.next - band.start) * self._rate, 0)
             count = min(int((len(band.samples) - length - first) // step) + 1, BATCH // length + 1)

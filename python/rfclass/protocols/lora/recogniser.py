@@ -28,6 +28,7 @@ FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its 
 POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
 TIMED_SNR, FAINT_PAUSE = 0.5, 4  # in its channel; in symbols
 SHORTEST_PACKET, FOLLOWED, END_DOUBT = 16, 400, 1.5  # symbols
+END_MARGIN = 0.1  # of an ended burst, as energy can put its end late
 FAINT_BOX = 0.3, 1.6  # in bandwidths
 LEAST_SHOWN = 6  # symbols: the least that energy shows of a faint packet
 LEAST_ENERGY = 5.0  # of one symbol, over the noise density; a receiver needs 23
@@ -83,9 +84,9 @@ def _timed(burst: Burst, fit: Fit) -> Recognition:
 
 
 def _newest(burst: Burst, seconds: float) -> tuple[float, float]:
-    """The part that an earlier offer has not seen; of an ended burst, the middle."""
+    """The part that no earlier offer has seen. A packet's end is clear of its delimiter."""
     box = burst.box
-    stop = min(box.stop, box.stop - (box.duration - seconds) / 2) if burst.ended else box.stop
+    stop = box.stop - (END_MARGIN * max(box.duration - seconds, 0) if burst.ended else 0)
     return max(box.start, stop - seconds), stop
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .chirps import Mode, dechirp, references
 LEAST_SYMBOLS = 3
 TIMINGS = 4  # tried within a symbol
 FALSE_ALARMS = 1e-10  # the chance that noise passes for symbols, at one timing
+CLEAR_SURPRISE = 20.0
 DETUNING_BINS = 6  # a rival slope smears a symbol's tone over this many
 OPPOSITE_MARGIN, DETUNED_MARGIN = 1.4, 0.03  # over the one, as a ratio; over the others, as a share
 LEAST_EVENNESS = 0.35  # of the lower quartile of the symbols' peaks to the upper
@@ -32,7 +34,7 @@ class Symbols:
     peaks: np.ndarray  # as mean squares of the samples
     totals: np.ndarray
 
-    @property
+    @cached_property
     def surprises(self) -> np.ndarray:
         """Minus the log of the chance that noise has such a peak. Noise gives at most 1 on average.
 
@@ -43,6 +45,11 @@ class Symbols:
         odds = share / (1 - share)
         ways = (others + 1) * (1 + others * odds * (1 + (others - 1) / 2 * odds))
         return np.maximum(-others * np.log1p(-share) - np.log(ways), 0)
+
+    @property
+    def faint(self) -> bool:
+        """Their profile is too noisy to rule another bandwidth in or out."""
+        return bool(self.surprises.mean() < CLEAR_SURPRISE)
 
     def beat_noise(self, chance: float = FALSE_ALARMS) -> bool:
         """By Fisher's method."""

@@ -23,6 +23,7 @@ LEAST_MATCH = 0.7  # the correlation; noise passes this and MAX_WRONG once in a 
 CLEAR_MATCH = 0.85  # far above the noise
 # In place of a known type, these many bits must show an open eye, and not go on as the preamble.
 BLIND_BITS, LEAST_BLIND_MATCH, LEAST_CHANGES = 16, 0.8, 2
+CLEAR_BIT, LEAST_CLEAR = 0.35, 0.75  # a soft bit's size; the share of those bits that have it
 MATCHED_NOISE, MATCHED_GAIN = 1.1, 0.88  # the symbol filter's bandwidth in bauds; a frame's share
 LEAST_SNR = 2.0  # in the symbol filter
 BESIDE_BAUDS, MAX_BESIDE = 1.6, 0.2  # a frame has little power there, on one side at least
@@ -161,7 +162,9 @@ def _untyped(steps: Samples) -> _Match | None:
     signs = np.sign(runs.real)
     signs[:, :_ALTERNATING] = _SIGNS[:_ALTERNATING, 0]
     blind = signs[:, _ALTERNATING:]
-    changes = np.minimum((blind[:, 1:] == blind[:, :-1]).sum(1), (blind < 0).sum(1))
+    clear = np.abs(runs.real[:, _ALTERNATING:]) * runs.shape[1] > CLEAR_BIT
+    repeats = (blind[:, 1:] == blind[:, :-1]) & clear[:, 1:] & clear[:, :-1]
+    changes = np.minimum(repeats.sum(1), (blind < 0).sum(1)) * (clear.mean(1) >= LEAST_CLEAR)
     at = int(np.argmax((runs.real * signs).sum(1) * (changes >= LEAST_CHANGES)))
     soft = runs[at] * signs[at]
     if changes[at] < LEAST_CHANGES or not _is_right(soft, LEAST_BLIND_MATCH):
