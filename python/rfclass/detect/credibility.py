@@ -27,7 +27,6 @@ LEAST = (
 SHORTEST_S = 40e-6  # a spark has its energy in less; 100 us of noise-like signal has it in 50
 FLAT_LOOKS = 24
 SPARK_FILL = 0.25  # of its length; noise fills half, and a steady envelope all
-SPUR_SWING = 5.0  # over the first floor, which is taken from its quiet moments
 ENVELOPE_S = 10e-6
 BRIEF_FRAMES, SPARK_BINS = 4, 128
 SHORT_FRAMES, SHORT_BINS = 24, 12
@@ -60,8 +59,7 @@ def _is_spur(air: Air, track: Track) -> bool:
     """A spur wanders in level and frequency."""
     patch = track.patch
     spurs = air.floor.spurs[max(patch.low - 1, 0) : patch.high + 1]
-    swing = SPUR_SWING if patch.start < air.spectrogram.first + BLOCK else 1
-    return patch.bins <= DC_BINS and track.power < swing * float(spurs.sum())
+    return patch.bins <= DC_BINS and track.power < float(spurs.sum())
 
 
 def _sigmas(track: Track) -> float:

@@ -19,6 +19,7 @@ from .tracker import Tracker
 
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
 LEAST_REST_S, REST_SHARE = 20e-6, 0.25  # of the frame before it; less is that frame's tail
+SETTLED_FRAMES = BLOCK
 CLEAR_LEVEL = 3.0
 NEAR = 4  # frames or bins
 
@@ -77,6 +78,7 @@ class Examiner:
 
     def _look_at(self, due: list[Track], hurried: bool) -> None:
         air, tracker = self._air, self._tracker
+        seen = [each.looked_at > SETTLED_FRAMES for each in due]
         for track in due:
             track.looked_at, track.unjudged = -1 if track.ended else track.patch.frames, hurried
             if track.ended and track.exact_stop is None and not track.frame_before:
@@ -84,8 +86,15 @@ class Examiner:
         bursts = [burst_of(air, each, tracker.around(each, each.patch)) for each in due]
         protocols = () if hurried else self._protocols
         found = self._pool.run(partial(recognise, protocols, burst) for burst in bursts)
-        for track, burst, known in zip(due, bursts, found, strict=True):
-            if known and not self._is_of_another(track, known):
+        for track, burst, known, settled in zip(due, bursts, found, seen, strict=True):
+            # A channel that fills little of a settled box is that of a packet on top of it.
+            on_top = (
+                settled
+                and known
+                and known.edges
+                and known.edges[1] - known.edges[0] < burst.box.width / 2
+            )
+            if known and not on_top and not self._is_of_another(track, known):
                 self._adopt(track, known)
             elif track.ended and burst.box.duration < REST_SHARE * track.frame_before:
                 track.done = True

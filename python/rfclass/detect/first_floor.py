@@ -66,7 +66,10 @@ def _typical(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     gains /= np.median(gains)
     rows = rows / gains[:, None]
     quiet = rows <= NOISE_PEAK / QUIET_OF_NOISE * quantile(rows.T, QUIET_SHARE)
-    return (rows * quiet).sum(0) / quiet.sum(0), gains
+    level = (rows * quiet).sum(0) / quiet.sum(0)
+    spurs = level > HUMP * running_median(level, 2 * CARRIER_BINS + 1)  # two may beat
+    level[spurs] = np.maximum(level[spurs], quantile(rows.T[spurs], 0.5))
+    return level, gains
 
 
 def _hump(level: np.ndarray, untested: np.ndarray, peak: int, base: float) -> tuple[int, int]:

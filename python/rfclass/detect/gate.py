@@ -147,5 +147,8 @@ class Gate:
                 hidden[time] = True
             elif not other.spurious:
                 levels[0, time] -= HEADROOM * ratio * band.level
+                if ratio > 1 / HIDING:  # what is left may be too little, though this one is on
+                    hidden = np.zeros(patch.frames, bool) if hidden is None else hidden
+                    hidden[time] |= levels[0, time] < 1 + FIRM_DEPTH * band.level
                 levels[1:, time] = gains[time]
         return hidden

@@ -21,6 +21,7 @@ LEAST_FRAMES, LEAST_PULSES, CLEAR_LEVEL = 6, 6, 20.0
 KEYED_STRAY, KEYED_ALIKE = 0.15, 0.7
 PART_POWER, PART_GAP_HZ, OPPOSED = 0.15, 250e3, 0.6
 LEAK_POWER, ENDS_APART = 0.02, 24
+PACKET_FRAMES = 12  # splatter comes in clicks, which are shorter
 SKIRT_FRAMES, SKIRT_VALLEY = 64, 0.3
 ONSET_S = 0.03
 
@@ -78,9 +79,15 @@ def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -
         return Relation.INDEPENDENT
     if alone[0] - alone[1] > SAME_LEVEL * min(max(together[0], 0), track.level):
         return Relation.INDEPENDENT
-    if _is_on_skirt(air, track, stronger, mine.start, my_frames):
+    missed = absent[0] + absent[1] < SAME_LEVEL * together[0] and _is_missed(
+        my_frames, on & ~inside
+    )
+    packet = (
+        my_frames.sum() > max(0.8 * own.frames, PACKET_FRAMES) and own.shared_bins(other) < -SLACK
+    )
+    if not (missed and packet) and _is_on_skirt(air, track, stronger, mine.start, my_frames):
         return Relation.FOLLOWS
-    if absent[0] + absent[1] < SAME_LEVEL * together[0] and _is_missed(my_frames, on & ~inside):
+    if missed:
         return Relation.INDEPENDENT
     return Relation.TOGETHER if track.ended or stronger.ended else Relation.UNDECIDED
 

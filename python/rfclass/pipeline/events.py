@@ -11,6 +11,7 @@ from typing import Any
 from ..dsp.baseband import Baseband
 
 SCHEMA = 1
+LAST_TIME = 2.5e11  # before the year 10000, where datetime ends
 
 _COMMON = ("schema", "type", "seq", "topic_seq", "source", "sample_start", "sample_count", "time")
 _LABELLED = (
@@ -103,6 +104,8 @@ class Event:
             kind = cls.__annotations__[name]
             if not isinstance(value, kind if isinstance("", kind) else kind | int):
                 raise ValueError(f"not an event: its {name} is {value!r}")
+        if event.time is not None and not 0 <= event.time < LAST_TIME:
+            raise ValueError(f"not an event: its time is {event.time!r}")
         return event
 
 

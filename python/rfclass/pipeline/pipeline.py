@@ -1,6 +1,5 @@
 """Samples in, events out: the one pipeline behind blocks, commands and evaluation."""
 
-import importlib.util
 import math
 import time
 from collections import Counter
@@ -26,12 +25,6 @@ GAP_TOTALS = {SKIPPED: "skipped", RETUNE: "settling"}  # any other cause is a lo
 CLOCK_STEP_S = 0.01
 
 BURST_ARCHITECTURES = ("technology", "fingerprint")
-
-
-def _unported(card: Card) -> bool:
-    return card.architecture == "fingerprint" and not importlib.util.find_spec(
-        ".fingerprint_judge", __package__
-    )
 
 
 @dataclass(frozen=True)
@@ -161,7 +154,7 @@ class Pipeline:
         return card.kind == "window" and not (self.options.isolate or card.settings.get("isolate"))
 
     def _tuner_for(self, card: Card, stream: Stream) -> Tuner:
-        if not self._hears_whole_band(card) and not _unported(card):
+        if not self._hears_whole_band(card):
             card = replace(card, sample_rate=None)  # bursts are found in the stream as it comes
         return Tuner(card, stream.sample_rate, stream.frequency)
 
@@ -187,10 +180,6 @@ class Pipeline:
             raise RfclassError(
                 f"{card.name} judges whole transmissions and has no windows; "
                 "use a cvnn, rvnn or ewine model"
-            )
-        if _unported(card):
-            return importlib.import_module(".fingerprint", __package__).FingerprintLabeller(
-                model, rate, self.options
             )
         from .burst_labeller import BurstLabeller
 
