@@ -47,7 +47,8 @@ def middle(profile: np.ndarray) -> float:
     near = round(rough_middle(profile))
     # The sharper edge comes first, as the other may lie in a notch.
     cells = _across_edges(profile, near, -8, 8)
-    drops = cells[:, :-4] + cells[:, 1:-3] - cells[:, 3:-1] - cells[:, 4:]
+    beyond = np.maximum.accumulate(cells[:, ::-1], 1)[:, ::-1]
+    drops = (cells[:, :-4] + cells[:, 1:-3]) / 2 - beyond[:, 3:-1]
     side, at = divmod(int(drops.argmax()), drops.shape[1])
     near += (at - 6) * (1 if side else -1)
     cells = _across_edges(profile, near, -6, 4)
