@@ -80,6 +80,15 @@ def test_a_hundred_at_once():
     assert right_of(scene, found_in(scene)) >= 95
 
 
+@pytest.mark.parametrize("missed_s", [0.03, 0.08, 0.13])
+def test_a_stream_that_begins_inside_the_preamble(missed_s):
+    for seed in range(5):
+        air = Air(np.random.default_rng(seed), RATE, 1.3)
+        box = air.add(frame(air.rng), -round(missed_s * RATE), 3e3, 0)
+        [found] = found_in(air.received())
+        assert (found.box.start, found.box.stop) == pytest.approx((0, box.stop / RATE), abs=0.005)
+
+
 def test_on_the_dc_offset():
     air = air_with(frame(np.random.default_rng(0)), 10, -10, rate=RATE)
     scene = air.received(Receiver(dc=3))

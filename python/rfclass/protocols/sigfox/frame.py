@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Samples
 from ...detect.burst import Box, Recognition
-from ...dsp.arrays import power_of
+from ...dsp.arrays import padded, power_of
 from ...dsp.baseband import Baseband
 from ...signals.sigfox import CONTROL_TYPES, FRAME_TYPES, PREAMBLE
 
@@ -16,6 +16,7 @@ OVERHEAD_BITS, MOST_BITS = 112, 208  # of a frame, beside its payload; with the 
 SPS = 8  # samples a symbol
 UNTRIED_BITS = 2  # the first, which a transmitter may send as it ramps up
 ALTERNATING_BITS = 14  # that keep a candidate alive
+MISSING_BITS = 12  # of those that are tried, at the start of a stream
 FIRST_PEAK = 0.8  # symbols from a frame's start to the middle of its first one
 MAX_WRONG = 0.5  # the sum of the wrong soft bits, so any clear bit must be right
 MAX_TURN = 1.0  # radians a symbol, that the tuning may be off
@@ -53,7 +54,7 @@ class Frame:
     def box(self) -> Box:
         """A symbol comes before the first bit, as its reference, and the ramps add half of one."""
         stop = self.start + ((self.bits or MOST_BITS) + 1.5) / self.baud
-        return Box(self.start, stop, self.centre - self.baud, self.centre + self.baud)
+        return Box(max(self.start, 0.0), stop, self.centre - self.baud, self.centre + self.baud)
 
     @property
     def recognition(self) -> Recognition:
@@ -96,15 +97,22 @@ def alternates(line: Baseband) -> bool:
 
 
 def find_frame(line: Baseband, noise: float) -> Frame | None:
-    """The frame whose whole signature lies in `line`. `noise` is the power in each hertz."""
+    """The frame whose signature lies in `line`. `noise` is the power in each hertz.
+
+    A part of the preamble may have come before the stream began.
+    """
     baud = line.rate / SPS
-    if len(line.samples) <= _TRIED * SPS:
+    missing = 0 if line.start else MISSING_BITS * SPS
+    if len(line.samples) + missing <= _TRIED * SPS:
         return None
     symbols, scale = _scaled(line)
     steps = _steps(symbols)
-    if not (match := _typed(steps) or _untyped(steps)):
+    if not (match := _typed(steps, missing) or _untyped(steps)):
         return None
-    signature, floor = slice(match.at, match.at + _TRIED * SPS), MATCHED_NOISE * baud * noise
+    signature, floor = (
+        slice(max(match.at, 0), match.at + _TRIED * SPS),
+        MATCHED_NOISE * baud * noise,
+    )
     power, below, above = (
         float(power_of(each[signature]).mean()) * scale**2 - floor
         for each in (symbols, *(symbols_of(line, way * BESIDE_BAUDS) / scale for way in (-1, 1)))
@@ -134,7 +142,8 @@ def _steps(symbols: Samples) -> Samples:
 def _runs(steps: Samples, bits: int) -> Samples:
     """[timing, bit], scaled so that a perfect match sums to 1."""
     runs = steps[np.arange(max(len(steps) - (bits - 1) * SPS, 0))[:, None] + SPS * np.arange(bits)]
-    return runs / (np.sqrt(power_of(runs).sum(1, keepdims=True) * bits) + np.float32(1e-30))
+    heard = np.count_nonzero(runs, 1).astype(np.float32)
+    return runs / (np.sqrt(power_of(runs).sum(1) * heard) + np.float32(1e-30))[:, None]
 
 
 def _is_right(soft: Samples, least: float) -> bool:
@@ -145,12 +154,14 @@ def _is_right(soft: Samples, least: float) -> bool:
     return bool(-np.minimum((soft / total).real, 0).sum() * len(soft) < MAX_WRONG)
 
 
-def _typed(steps: Samples) -> _Match | None:
-    runs = _runs(steps, _TRIED)
+def _typed(steps: Samples, missing: int) -> _Match | None:
+    runs = _runs(padded(steps, missing, 0), _TRIED)
     at, word = divmod(int(np.argmax(runs.real @ _SIGNS)), len(_WORDS))
     soft = runs[at] * _SIGNS[:, word]
     return (
-        _Match(at, _WORDS[word][1], complex(soft.sum())) if _is_right(soft, LEAST_MATCH) else None
+        _Match(at - missing, _WORDS[word][1], complex(soft.sum()))
+        if _is_right(soft, LEAST_MATCH)
+        else None
     )
 
 

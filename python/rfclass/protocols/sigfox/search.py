@@ -65,7 +65,11 @@ class SigfoxSearch(Search):
             return []
         now = air.stop - (0 if final else FILTER_S)
         self._extend(air, now)
-        self._lines[old:] = [line for line in self._lines[old:] if alternates(line.channel)]
+        self._lines[old:] = [
+            line
+            for line in self._lines[old:]
+            if not line.candidate.time or alternates(line.channel)
+        ]
         new = self._sight(now, final)
         for line in self._lines:
             _follow(line, air.stop, final)
@@ -109,7 +113,6 @@ class SigfoxSearch(Search):
             if any(_explains(other, frame) for other in causes):
                 self._lines.remove(line)
             else:
-                line.frame = frame = replace(frame, start=max(frame.start, 0.0))
                 line.sighting = Sighting(frame.box, frame.power, frame.recognition)
                 new.append(line.sighting)
         return new
