@@ -13,6 +13,7 @@ REACH = 7  # equaliser taps on either side
 TAP_SPACING = 0.3  # of the time that the signal's width resolves
 ROUNDS = 3
 RIDGE = 1e-4
+AT_CENTRE = 0.5  # the mean of a tone that turns less than about once in the whole signal
 LEVEL_SPAN = 32  # in those times too; fading and droop are slower
 LEAST_FITTED, MOST_FITTED = 256, 1 << 12  # samples
 
@@ -41,6 +42,8 @@ def leak_and_image(
     beat = unit.conj()
     flaws = _least_squares(np.vstack([_parts(np.stack([beat, beat**2])), moves]), ripple)
     leak, image = flaws[:2] + 1j * flaws[2:4]
+    if abs(centre.mean()) > AT_CENTRE:  # it went with the receiver's DC offset
+        leak = np.complex64(complex(np.nan, np.nan))
     parts = {"image": image * np.exp(-2j * np.angle(leak))}
     if opening:
         turn = np.exp(-1j * np.angle(np.hanning(opening) @ unit[:opening]))

@@ -51,7 +51,7 @@ def measure(burst: Burst) -> Measurement | None:
     chirps = _demodulated(packet, typical)
     if len(chirps.values) < REPEATS:
         return None
-    channel, gains = _channel(chirps)
+    channel, gains = _channel(chirps, typical)
     starts = _starting_phases(chirps, gains, mode.chips)
     image, leak, noise = _image_and_leak(chirps, channel, starts)
     bins, jitter = _oscillator(gains * starts.conj(), chirps.clock, noise * len(gains))
@@ -101,11 +101,11 @@ def _smooth_curves(length: int) -> tuple[np.ndarray, np.ndarray]:
     return curves, np.linalg.pinv(curves[GUARD:-GUARD])
 
 
-def _channel(chirps: Chirps) -> tuple[Samples, Samples]:
+def _channel(chirps: Chirps, typical: Samples) -> tuple[Samples, Samples]:
     """The channel's gain by frequency, and each chirp's own gain."""
     values = chirps.values
     curves, fit = _smooth_curves(values.shape[1])
-    channel = values[:REPEATS].mean(axis=0)
+    channel = typical * up_chirp(len(typical) // 2).conj()
     for _ in range(2):
         gains = values @ channel.conj() / power_of(channel).sum()
         mean = gains.conj() @ values / power_of(gains).sum()
@@ -206,7 +206,12 @@ def _ramp(opening: Samples, typical: Samples, channel: Samples, bandwidth: float
     time = np.maximum(np.arange(count) - lateness, 0).astype(np.float32)
     constants = np.geomspace(0.1, count, RAMP_TRIALS, dtype=np.float32)
     curves = (1 - np.exp(np.maximum(-time / constants[:, None], -30))) * np.abs(typical[:count])
-    errors = np.square(curves - np.abs(opening[:count])).sum(axis=1)
-    samples = np.interp(peak_of(-errors), np.arange(RAMP_TRIALS), constants)
+    # The part that is in phase with the other chirps: noise would swell a magnitude.
+    phases = np.angle(typical[:count]) + np.angle(np.vdot(typical, opening))
+    heard = (opening[:count] * phasor(-phases / (2 * np.pi))).real
+    fits = np.square((curves @ heard).astype(float)) / (
+        np.square(curves, dtype=float).sum(axis=1) + 1e-30
+    )
+    samples = np.interp(peak_of(fits), np.arange(RAMP_TRIALS), constants)
     # Echoes blur it by about the same time whatever its size; the added time evens that out.
     return float(np.log(samples / (2 * bandwidth) + 16e-6))

@@ -28,8 +28,8 @@ SHARPNESSES = np.geomspace(0.4, 1.0, 10)
 RELUCTANCE = 0.03  # to discount the flaws where the trials hardly ask for it
 # A name must be likelier than all other explanations together. Few devices make few strangers,
 # which is too little evidence for a stricter threshold.
-DEVICE_COUNTS, THRESHOLDS = (5, 20), (0.5, 0.8)
-TOLERANCE = 0.005  # of right answers, given up for a higher threshold
+DEVICE_COUNTS, THRESHOLDS = (4, 8, 20), (0.5, 0.75, 0.8)
+TOLERANCE = 0.02  # of right answers, given up for a higher threshold
 MOST_TRIED_DEVICES = 100
 
 
