@@ -102,12 +102,15 @@ def test_events_depend_on_neither_the_chunks_nor_the_threads(fleet, model, cuts)
 
 def test_an_endless_signal_is_cut_late_in_flat_memory(fleet, model):
     second = heard(fleet, 4, np.tile(lora(fleet.rate, bytes(9)).samples, 25))[9000:-9000]
+    pipeline, found, peaks = Pipeline(model, Stream(fleet.rate)), [], []
     tracemalloc.start()
-    finals = [found for found in events(model, [second] * 42) if found.type == "transmission"]
-    peak = tracemalloc.get_traced_memory()[1]
+    for _ in range(42):
+        found += [event for event in pipeline.push(second) if event.type == "transmission"]
+        peaks.append(tracemalloc.get_traced_memory()[1])
     tracemalloc.stop()
-    assert {found.label for found in finals} == {"unit_04"}
-    assert peak < 15 * second.nbytes
+    assert [event.label for event in found] == ["unit_04"] * 2
+    assert min(event.duration for event in found) >= 15
+    assert peaks[-1] < 1.2 * peaks[21]
 
 
 def test_devices_of_pure_noise_come_out_at_chance():
