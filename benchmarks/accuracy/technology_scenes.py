@@ -1,4 +1,4 @@
-"""Simulated scenes that training never saw, and the rule by which a transmission counts."""
+"""Simulated scenes, and the rule by which a transmission counts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -49,6 +49,9 @@ class Score:
         self.extra += left
         return self
 
+    def __add__(self, other: "Score") -> "Score":
+        return Score(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
     @property
     def accuracy(self) -> float:
         return self.right.total() / self.sent.total()
@@ -71,12 +74,15 @@ class Score:
                 )
             )
         return "; ".join(
-            f"{fault} {label}, {start / rate:.4f} to {stop / rate:.4f} s, {lower / 1e3:.1f} to {upper / 1e3:.1f} kHz, {snr_db:.0f} dB"
+            f"{fault} {label}, {start / rate:.4f} to {stop / rate:.4f} s, "
+            f"{lower / 1e3:.1f} to {upper / 1e3:.1f} kHz, {snr_db:.0f} dB"
             for fault, label, start, stop, lower, upper, snr_db in boxes
         )
 
     def __str__(self) -> str:
         sent, named = self.sent.total(), sum(event.label != UNKNOWN for event in self.extra)
+        if not sent:
+            return f"{len(self.extra)} events"
         return (
             f"{self.right.total()} of {sent} right ({self.accuracy:.1%}); {len(self.extra)} extra "
             f"({len(self.extra) / sent:.1%}), {named} of them with a technology's name"

@@ -7,8 +7,9 @@ from functools import partial
 from ..dsp.threads import ThreadPool
 from .air import Air
 from .band import Neighbour
-from .burst import Recognition
+from .burst import Burst, Recognition
 from .credibility import time_exactly
+from .excision import lines_in, without_lines
 from .grid import BLOCK, Patch
 from .growth import STEADY_PAUSE, grow, pause_of
 from .isolation import burst_of
@@ -84,8 +85,8 @@ class Examiner:
             if track.ended and track.exact_stop is None and not track.frame_before:
                 time_exactly(air, track)
         bursts = [burst_of(air, each, tracker.around(each, each.patch)) for each in due]
-        protocols = () if hurried else self._protocols
-        found = self._pool.run(partial(recognise, protocols, burst) for burst in bursts)
+        tasks = (partial(self._recognise, *each) for each in zip(due, bursts, strict=True))
+        found = [None] * len(due) if hurried else self._pool.run(tasks)
         for track, burst, known, settled in zip(due, bursts, found, seen, strict=True):
             # A channel that fills little of a settled box is that of a packet on top of it.
             on_top = (
@@ -101,6 +102,13 @@ class Examiner:
         for track in due:
             if not (track.recognition or track.done or track.announced):
                 stands_alone(air, track, tracker.tracks)
+
+    def _recognise(self, track: Track, burst: Burst) -> Recognition | None:
+        air, protocols = self._air, self._protocols
+        if known := recognise(protocols, burst):
+            return known
+        lines = lines_in(air, track, self._tracker.around(track, track.patch))
+        return recognise(protocols, without_lines(burst, lines, air.grid.bin_hz)) if lines else None
 
     def _is_of_another(self, track: Track, known: Recognition) -> bool:
         """A protocol may have heard a stronger transmission that lies on or beside this one."""

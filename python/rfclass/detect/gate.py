@@ -17,6 +17,7 @@ SIGMAS, GUARD_SIGMAS = 4.6, 2.0
 LEAST_EXCESS = 0.2
 WIDE_SHARE = 0.5  # of the band; a wider signal raises the measured gain
 MOST_LEVEL = 1e14
+MOST_SLOPE = 10.0  # of a skirt, from one guard band to the other; more is a neighbour in one
 SPUR_DOUBT = 4.0
 HIDING, HEADROOM = 2.0, 1.4  # a neighbour's power in the band, over the signal's and its own
 
@@ -79,7 +80,10 @@ class Gate:
         raw = levels[0]
         if self.smoothing > 1:
             levels, gains = local_mean(levels, self.smoothing), local_mean(gains, self.smoothing)
-        guard = np.minimum(levels[1], levels[2])
+        lesser = np.maximum(np.minimum(levels[1], levels[2]), 0)
+        guard = np.sqrt(
+            lesser * np.minimum(lesser + np.abs(levels[1] - levels[2]), MOST_SLOPE * lesser)
+        )
         fall = np.minimum(gains, 1)
         floor = np.minimum(gains, np.maximum(self._guard_peak * guard, 1))
         floor = fall if self._wide else np.maximum(floor, guard / self._guard_peak)

@@ -63,7 +63,7 @@ class Tracker:
             and other.high > low
             and other.start < stop
             and (other.stop > start or not each.ended)
-            and each.born != track.born
+            and track.born not in (each.born, each.cause and each.cause.born)
         ]
 
     def near(self, track: Track, patch: Patch) -> list[Neighbour]:
