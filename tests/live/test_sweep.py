@@ -16,10 +16,10 @@ from support.sensor import live
 from support.wide_band import Channel, airtime_in, centre_of, listened_to, write_wide_band
 
 RATE = 500e3
-# The steps are at 902.2, 902.55 and 902.9 MHz. The second channel is an alias in the first step.
+# Steps are at 902.175, 902.55 and 902.925 MHz. The first hears the second channel as an alias.
 CHANNELS = [
     Channel(902.1e6, "ieee802154g", 0.2),
-    Channel(902.47e6, "ieee802154g", 0.2, snr_db=25),
+    Channel(902.45e6, "ieee802154g", 0.2, snr_db=25),
     Channel(902.95e6, "lora_sf7", 0.3),
 ]
 
@@ -33,7 +33,7 @@ def test_a_sweep_gives_each_packet_its_own_frequency_in_spite_of_a_backlog(tmp_p
                 sensor.until(lambda event: event.get("cause") == "retune")
             sensor.end(signal.SIGINT)
     heard, statuses = of_type(sensor.events), of_type(sensor.events, "status")
-    assert {status["frequency"] for status in statuses} == {902.2e6, 902.55e6, 902.9e6}
+    assert {status["frequency"] for status in statuses} == {902.175e6, 902.55e6, 902.925e6}
     assert statuses[-1]["settling"] > 9 * 0.15 * RATE
     for channel, (starts, length) in truth.items():
         own = [event for event in heard if abs(centre_of(event) - channel.frequency) < 63e3]
@@ -45,11 +45,11 @@ def test_a_sweep_gives_each_packet_its_own_frequency_in_spite_of_a_backlog(tmp_p
 
 
 @given(st.floats(1e6, 2e9), st.floats(1e3, 100e6), st.floats(250e3, 20e6))
-def test_the_steps_cover_a_range_and_overlap(lowest, width, rate):
+def test_the_steps_overlap_and_report_each_part_of_a_range_once(lowest, width, rate):
     plan = Plan.of(f"{lowest}:{lowest + width}", rate)
     reach = plan.usable * rate / 2
     assert plan.centres[0] - reach <= lowest + 1 and plan.centres[-1] + reach >= lowest + width - 1
-    assert all(0 < step < 1.9 * reach for step in np.diff(plan.centres))
+    assert plan.usable < 0.8 and np.diff(plan.centres) == pytest.approx(2 * reach, abs=1)
 
 
 def test_a_list_is_taken_as_it_is():

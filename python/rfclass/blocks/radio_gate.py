@@ -54,7 +54,7 @@ class Gate(gr.basic_block):
     def __init__(self, rate: float, frequency: float, usable: float, has_clock: bool) -> None:
         gr.basic_block.__init__(self, "rfclass_radio_gate", [np.complex64], [np.complex64])
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        # Else the scheduler calls `forecast` 16 times, with ever less, each time the input is empty.
+        # Else the scheduler calls `forecast` 16 times whenever the input is empty.
         self.set_output_multiple(ROOM)
         self.set_max_noutput_items(ROOM)
         self.buffer_size = min(max(round(BUFFER_S * rate), LEAST_BUFFER), MOST_BUFFER)

@@ -13,8 +13,9 @@ from ..errors import RfclassError
 from ..quantities import quantity
 
 DWELL_S, LEAST_DWELL_S, MOST_DWELL_S = 1.0, 0.05, 86400.0
-USABLE = 0.8  # of the rate; beyond it a radio's filter cuts signals and lets aliases in
-SPACING = 0.75  # of the rate, at most
+# Steps are this share of the rate apart, and each reports just that much. Beyond it a radio's
+# filter cuts signals and lets aliases in, and a channel on a border is heard from either side.
+USABLE = 0.75
 MOST_STEPS = 10_000
 # Staying for a packet makes the air look busier, by at most this share, so the wait is short.
 MOST_WAIT = 0.1  # of the dwell
@@ -49,13 +50,11 @@ class Plan:
 def _steps(lowest: float, highest: float, rate: float) -> list[float]:
     if not lowest < highest:
         raise RfclassError("a range of frequencies goes from low to high, such as 902M:928M")
-    span = highest - lowest - USABLE * rate  # from the first centre to the last
-    if span <= 0:
-        return [(lowest + highest) / 2]
-    if span > MOST_STEPS * SPACING * rate:
+    count = math.ceil((highest - lowest) / (USABLE * rate))
+    if count > MOST_STEPS:
         raise RfclassError(f"this sweep has over {MOST_STEPS} steps; narrow it, or raise the rate")
-    first, count = lowest + USABLE * rate / 2, math.ceil(span / (SPACING * rate)) + 1
-    return np.linspace(first, first + span, count).round().tolist()
+    offsets = (np.arange(count) - (count - 1) / 2) * USABLE * rate
+    return ((lowest + highest) / 2 + offsets).round().tolist()
 
 
 class Sweep:

@@ -8,7 +8,7 @@ from gnuradio import uhd
 from .clock import UTC_FROM
 from .radios import RadioSettings
 
-BATCH_S = 0.001  # of samples in one call to the driver
+BATCH_S = 0.004  # of samples in one call to the driver, and so to each Python block after it
 LOCK_S = 0.1
 SETTLE_S = 0.01  # after the oscillator has locked, for the filters and the DC correction
 PPS_S, GPS_TRIES = 1.5, 3
