@@ -104,6 +104,12 @@ def test_under_a_stronger_spur():
     assert_is(true_burst(scene), Mode(7, 250e3))
 
 
+def test_beside_a_stronger_neighbour():
+    air = air_with(lora(1e6, b"ab", 9, 500e3), 150e3, 20, lead=0.01, tail=0)
+    air.add(lora(1e6, bytes(20), 8), 10_001, -200e3, 40)
+    assert_is(true_burst(air.received()), Mode(9, 500e3))
+
+
 @pytest.mark.parametrize("turns", np.arange(6) / 6)
 def test_behind_an_echo_that_notches_the_channel(turns):
     air = packet_air(Mode(7, 125e3), 20, 4)

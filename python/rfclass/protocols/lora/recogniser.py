@@ -24,7 +24,7 @@ WIDEST_BOX = 3.0  # in bandwidths: skirts, or a second packet, can widen it
 NARROWEST_BOX = 0.65 * BANDWIDTHS[0]  # of more than a piece of one chirp
 CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without dechirping
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
-FOREIGN_POWER = 1.5  # over the burst's own: a carrier in its band may hide its slope
+FOREIGN_POWER = 1.2  # over the burst's own: a carrier or a neighbour may hide its slope
 POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
 TIMED_SNR, FAINT_PAUSE = 0.5, 4  # in its channel; in symbols
 SHORTEST_PACKET, FOLLOWED, END_DOUBT = 16, 400, 1.5  # symbols
@@ -94,10 +94,13 @@ def _by_slope(burst: Burst, samples: int) -> Fit | None:
     box = burst.box
     start, stop = _newest(burst, samples / (1.5 * box.width))
     signal = burst.air.channel(box.centre, box.width, start=start, stop=stop)
+    own = (burst.power + burst.noise * 1.5 * box.width) * len(signal.samples)
+    if np.vdot(signal.samples, signal.samples).real > FOREIGN_POWER * own:
+        sharp = burst.air.channel(
+            box.centre, 0.85 * box.width, signal.rate, start=start, stop=stop, skirt=0.12
+        )
+        signal = without_carriers(sharp)
     mode = likely_mode(signal, box)
-    own = (burst.power + burst.noise * signal.rate) * len(signal.samples)
-    if not mode and np.vdot(signal.samples, signal.samples).real > FOREIGN_POWER * own:
-        mode = likely_mode(without_carriers(signal), box)
     return _by_symbols(burst, mode, box.centre) if mode else None
 
 
