@@ -29,7 +29,7 @@ class FingerprintJudge(Judge):
     def __init__(self, model: Model, sample_rate: float, options: Options) -> None:
         super().__init__(model, sample_rate, options)
         galleries, settings = checked_galleries(model).values(), model.card.settings
-        self._offset = Offset(options.ppm, options.serial, settings.get("serials", ()))
+        self._offset = Offset(options.ppm, options.serial, settings.get("serials"))
         self._galleries = [
             (Gate(gallery.kinds), Tracks(gallery, settings["sharpness"], self._offset))
             for gallery in galleries

@@ -24,10 +24,15 @@ OTHER_RADIO = ((0.3, 2.5), (0.7, 25.0))
 class Offset:
     """A belief over a grid of offsets, to which each sender that is heard adds once."""
 
-    def __init__(self, ppm: float | None, serial: str | None, trained_with: Sequence[str]) -> None:
+    def __init__(
+        self, ppm: float | None, serial: str | None, trained_with: Sequence[str] | None
+    ) -> None:
+        """`trained_with` is None for a 0.2.0 model, whose threshold assumes one radio."""
         beliefs: Sequence[tuple[float, float]] = NO_SERIAL
         if ppm is not None:
             beliefs = GIVEN
+        elif trained_with is None:
+            beliefs = SAME_RADIO
         elif serial and trained_with:
             beliefs = SAME_RADIO if serial in trained_with else OTHER_RADIO
         steps = np.arange(-REACH, REACH + STEP, STEP)

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 MOST_VARIED, MOST_COPIES, COPIES_IN_ALL = 16, 4, 128
 ECHO_DB = (-9.0, -2.0)
-LEAST_ECHO_SAMPLES, MOST_ECHO_SECONDS = 4, 10e-6
+LATEST_ECHO_S = (0.2e-6, 10e-6)
 CHANNEL_DRAWS, MOST_FADE = 8, 0.5
 BOX_ERROR = 0.1  # of its width
 NOISIER, NOISIER_SNR = 3.0, 1e3  # times the noise that is there; the highest SNR that this leaves
@@ -99,10 +99,10 @@ def _measure_device(
 def _echoed(burst: Burst, rng: Rng) -> Burst:
     """Strong echoes, as late as the signal's design allows for, and a box drawn otherwise."""
     box, air = burst.box, burst.air
-    latest = min(max(LEAST_ECHO_SAMPLES / air.rate, 1 / box.width), MOST_ECHO_SECONDS)
+    latest = float(np.clip(1 / box.width, *LATEST_ECHO_S))
     before = air.samples / np.abs(air.samples).max()
     for _ in range(CHANNEL_DRAWS):
-        taps = multipath_taps(rng, air.rate, min(latest, 4 / box.width), rng.uniform(*ECHO_DB))
+        taps = multipath_taps(rng, air.rate, latest, rng.uniform(*ECHO_DB))
         after = filtered(before, taps)
         # A real fade comes before the receiver's noise; this one would leave mostly noise.
         if np.vdot(power_of(before), power_of(after) - MOST_FADE * power_of(before)) > 0:
