@@ -23,6 +23,7 @@ from .technology_cases import sigfox_at_once
 from .technology_scenes import Score
 
 SEED, RATE, BLOCK_S = 2031, 250e3, 0.032768
+SIGFOX_CURVES = {"sigfox": (48e3, (-24, -22, -20, -16, 20)), "sigfox_600": (RATE, (-8, -4, 0, 20))}
 FLOOR_DB = {factor: 10 - 2.5 * factor for factor in range(7, 13)}
 
 
@@ -81,14 +82,14 @@ def inside(count: int) -> None:
         print(f"SF7 {louder_db:+} dB:", scored(scene(louder_db, k) for k in range(count)))
 
 
+def message(kind: str, rate: float, rng: Rng) -> Waveform:
+    return random_message(rng, kind, rate)[0]
+
+
 def sigfox(count: int) -> None:
-    rate = 48e3
-    for kind, levels in ("sigfox", (-24, -22, -20, -16, 20)), ("sigfox_600", (-8, -4, 0, 20)):
+    for kind, (rate, levels) in SIGFOX_CURVES.items():
         for snr_db in levels:
-            scenes = (
-                alone(lambda rng, kind=kind: random_message(rng, kind, rate)[0], rate, snr_db, k)
-                for k in range(count)
-            )
+            scenes = (alone(partial(message, kind, rate), rate, snr_db, k) for k in range(count))
             print(f"{kind} at {snr_db} dB:", scored(scenes))
     print(
         "100 at once:", scored(sigfox_at_once(np.random.default_rng([SEED, k])) for k in range(2))

@@ -1,5 +1,7 @@
 """Sigfox uplinks, known by their preamble and frame type."""
 
+from dataclasses import replace
+
 from ...detect.burst import Burst, Recognition
 from ...detect.recogniser import Recogniser, Search
 from .frame import MOST_BITS, SIGNATURE_BITS, find_frame, line_of
@@ -32,7 +34,8 @@ class Sigfox(Recogniser):
             line = line_of(burst.air, each.centre, FAST_BAUD, start - EARLY_S, stop + SIGNATURE_S)
             frame = find_frame(line, each.noise)
             if frame and frame.box.shared_band(box) > 0 and frame.power > LEAST_SHARE * burst.power:
-                return frame.recognition
+                over = frame.box.stop <= burst.air.stop
+                return frame.recognition if over else replace(frame.recognition, stop=None)
         return None
 
     def patience(self, burst: Burst) -> float:
