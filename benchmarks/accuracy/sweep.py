@@ -81,7 +81,8 @@ def main(seconds: float, seed: int) -> None:
     totals = {key: sensor.events[-1][key] / RATE for key in ("skipped", "lost", "settling")}
     print(f"{len(reported)} channels reported; {strays} of {len(heard_at)} events on no channel")
     print(f"errors in sampling errors: mean {np.mean(errors):+.2f}, deviation {np.std(errors):.2f}")
-    print(", ".join(f"{value:.2f} s {key}" for key, value in totals.items()))
+    missed = [f"{value:.2f} s {key}" for key, value in totals.items()]
+    print(*missed, f"{sensor.events[-1]['dropped']} bursts dropped", sep=", ")
 
 
 if __name__ == "__main__":
