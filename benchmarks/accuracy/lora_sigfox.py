@@ -23,7 +23,10 @@ from .technology_cases import sigfox_at_once
 from .technology_scenes import Score
 
 SEED, RATE, BLOCK_S = 2031, 250e3, 0.032768
-SIGFOX_CURVES = {"sigfox": (48e3, (-24, -22, -20, -16, 20)), "sigfox_600": (RATE, (-8, -4, 0, 20))}
+SIGFOX_CURVES = {
+    "sigfox": (48e3, (-24, -22, -20, -16, 20)),
+    "sigfox_600": (RATE, (-16, -12, -8, 20)),
+}
 FLOOR_DB = {factor: 10 - 2.5 * factor for factor in range(7, 13)}
 
 

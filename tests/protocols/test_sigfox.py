@@ -14,7 +14,7 @@ from gnuradio.rfclass.signals.sigfox import FRAME_TYPES, sigfox, sigfox_frames
 from gnuradio.rfclass.signals.waveform import bits_of, phasor, random_bits, white_noise
 
 from support.searches import is_of, sightings_in
-from support.technology import air_with, true_burst
+from support.technology import air_with
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RATE = 24e3
@@ -105,13 +105,12 @@ def test_in_a_wide_band():
 def test_600_baud(snr_db):
     for seed in range(10):
         packet = frame(np.random.default_rng(seed), 48e3, baud=600)
-        burst = true_burst(air_with(packet, 9e3, snr_db, rate=48e3, seed=seed).received())
-        found = Sigfox().recognise(burst)
-        assert (found.label, found.symbol_rate) == ("sigfox", 600)
-        assert (found.start, found.stop) == pytest.approx(
-            (burst.box.start, burst.box.stop), abs=2e-3
-        )
-        assert found.edges == pytest.approx((8400, 9600), abs=60)
+        scene = air_with(packet, 9e3, snr_db, rate=48e3, lead=0.003 * seed, seed=seed).received()
+        [found], [box] = found_in(scene), scene.boxes
+        times = box.start / 48e3, box.stop / 48e3
+        assert (found.recognition.label, found.recognition.symbol_rate) == ("sigfox", 600)
+        assert (found.box.start, found.box.stop) == pytest.approx(times, abs=2e-3)
+        assert found.recognition.edges == pytest.approx((8400, 9600), abs=60)
 
 
 def look_alikes(rng, baud):
@@ -131,7 +130,7 @@ def look_alikes(rng, baud):
 def test_what_is_like_it_gets_no_label(baud, snr_db):
     for number, signal in enumerate(look_alikes(np.random.default_rng(0), baud)):
         scene = air_with(signal, 2e3, snr_db, rate=RATE).received()
-        assert (found_in(scene), Sigfox().recognise(true_burst(scene))) == ([], None), number
+        assert found_in(scene) == [], number
 
 
 def test_real_remotes_and_sensors_give_none(real_recordings):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Samples
 from ...detect.burst import Box, Recognition
-from ...dsp.arrays import padded, power_of
+from ...dsp.arrays import moving_sum, padded, power_of
 from ...dsp.baseband import Baseband
 from ...signals.sigfox import CONTROL_TYPES, FRAME_TYPES, PREAMBLE
 
@@ -22,9 +22,11 @@ MAX_WRONG = 0.5  # the sum of the wrong soft bits, so any clear bit must be righ
 MAX_TURN = 1.0  # radians a symbol, that the tuning may be off
 LEAST_MATCH = 0.7  # the correlation; noise passes this and MAX_WRONG once in a million tries
 CLEAR_MATCH = 0.85  # far above the noise
+LEAST_TYPE_SHARE = 0.27  # of that, where 0.4 is due: the noise after a beat can spell a type
 # In place of a known type, these many bits must show an open eye, and not go on as the preamble.
 BLIND_BITS, LEAST_BLIND_MATCH, LEAST_CHANGES = 16, 0.8, 2
 CLEAR_BIT, LEAST_CLEAR = 0.35, 0.75  # a soft bit's size; the share of those bits that have it
+SILENT_BITS, MAX_BEFORE = 3, 0.3  # that must come before such a frame; of its level
 MATCHED_NOISE, MATCHED_GAIN = 1.1, 0.88  # the symbol filter's bandwidth in bauds; a frame's share
 LEAST_SNR = 2.0  # in the symbol filter
 BESIDE_BAUDS, MAX_BESIDE = 1.6, 0.2  # a frame has little power there, on one side at least
@@ -107,7 +109,7 @@ def find_frame(line: Baseband, noise: float) -> Frame | None:
         return None
     symbols, scale = _scaled(line)
     steps = _steps(symbols)
-    if not (match := _typed(steps, missing) or _untyped(steps)):
+    if not (match := _typed(steps, missing) or _untyped(steps, bool(missing))):
         return None
     signature, floor = (
         slice(max(match.at, 0), match.at + _TRIED * SPS),
@@ -158,6 +160,8 @@ def _typed(steps: Samples, missing: int) -> _Match | None:
     runs = _runs(padded(steps, missing, 0), _TRIED)
     at, word = divmod(int(np.argmax(runs.real @ _SIGNS)), len(_WORDS))
     soft = runs[at] * _SIGNS[:, word]
+    if abs(soft[-TYPE_BITS:].sum()) < LEAST_TYPE_SHARE * abs(soft.sum()):
+        return None
     return (
         _Match(at - missing, _WORDS[word][1], complex(soft.sum()))
         if _is_right(soft, LEAST_MATCH)
@@ -165,8 +169,17 @@ def _typed(steps: Samples, missing: int) -> _Match | None:
     )
 
 
-def _untyped(steps: Samples) -> _Match | None:
-    """A frame whose type is damaged, or is none that we know."""
+def _begins(steps: Samples, timings: int, first: bool) -> np.ndarray:
+    """For each timing, whether silence comes before it. Two spurs beat on and on."""
+    lead = (UNTRIED_BITS + 1 + SILENT_BITS) * SPS
+    sizes = np.abs(steps)
+    earlier = np.concatenate([np.full(lead, 0 if first else sizes.max()), sizes])
+    before = moving_sum(earlier, SILENT_BITS * SPS)[:timings] / SILENT_BITS
+    return before < MAX_BEFORE * moving_sum(sizes, _ALTERNATING * SPS)[:timings] / _ALTERNATING
+
+
+def _untyped(steps: Samples, first: bool) -> _Match | None:
+    """A frame whose type is damaged, or is none that we know. `first` in the stream."""
     runs = _runs(steps, _ALTERNATING + BLIND_BITS)
     if not len(runs):
         return None
@@ -176,6 +189,7 @@ def _untyped(steps: Samples) -> _Match | None:
     clear = np.abs(runs.real[:, _ALTERNATING:]) * runs.shape[1] > CLEAR_BIT
     repeats = (blind[:, 1:] == blind[:, :-1]) & clear[:, 1:] & clear[:, :-1]
     changes = np.minimum(repeats.sum(1), (blind < 0).sum(1)) * (clear.mean(1) >= LEAST_CLEAR)
+    changes *= _begins(steps, len(runs), first)
     at = int(np.argmax((runs.real * signs).sum(1) * (changes >= LEAST_CHANGES)))
     soft = runs[at] * signs[at]
     if changes[at] < LEAST_CHANGES or not _is_right(soft, LEAST_BLIND_MATCH):
