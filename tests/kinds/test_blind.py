@@ -38,7 +38,14 @@ def with_faded_tone(rng):
     return Waveform(samples, signal.bandwidth)
 
 
+def with_strong_image(rng):
+    """As a carrier at the edge of a band has, once that is resampled. The two beat."""
+    samples = ook(RATE, random_bits(rng, 20), 2e3, "position").samples
+    return Waveform(samples * np.cos(0.8 * np.arange(len(samples)), dtype=np.float32), 270e3)
+
+
 SIGNALS = [
+    ("ook", 2e3, with_strong_image),
     ("fsk", 20e3, with_faded_tone),
     ("ook", 2e3, lambda rng: ook(RATE, random_bits(rng, 20), 2e3, "position")),
     ("ook", 5e3, lambda rng: ook(RATE, random_bits(rng, 30), 5e3, "width")),

@@ -32,6 +32,8 @@ def test_the_kinds_of_a_street(street):
 def test_the_senders_of_a_street(street):
     found = discover(Recording.from_array(street.samples, site.RATE), by="device")
     assert rand_index(found.names, [box.description for box in street.boxes]) == 1
+    carriers = sorted(device.carrier for device in site.DEVICES)
+    assert sorted(group.frequency for group in found.groups) == pytest.approx(carriers, abs=300)
 
 
 def test_json_has_the_events_with_their_groups(tmp_path, cli):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Samples
 from ...detect.burst import MARGIN_S, Box, Burst
-from ...dsp.arrays import kurtosis
+from ...dsp.arrays import kurtosis, smoothed
 from ...dsp.baseband import Baseband
 from .keying import Keying, symbol_length, without_glitches
 from .unkeyed import envelope_rate, is_chirped, is_steady, is_tone, ofdm_rate, psk_rate
@@ -21,6 +21,7 @@ LEAST_INDEX = 0.2  # of FSK; phase noise and a carrier's pull stay below it
 DIP_LEVEL, DIP_SHARE = 0.2, 0.45  # gaps so shallow and brief may be the phase reversals of PSK
 WEAK, WEAK_WIDTH = 30.0, 0.7  # the SNR in its passband; the share of its width that is then kept
 CARRIER_LIKE = 1.4  # kurtosis
+BEAT_SHARE, BEAT_SAMPLES = 0.2, 4  # of the runs; the smoothing that removes them
 UNCLOCKED = 0.7  # how much less a slicing counts if no clock fits it
 WEAK_LAG = 0.9  # of the discriminator then, times that width
 
@@ -83,6 +84,9 @@ def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     if len(samples) < LEAST_SAMPLES:
         return None
     amplitude = Keying.of_amplitude(samples)
+    if amplitude.smoothing == 1 and _is_too_fast(amplitude.runs):
+        # No symbol is so short: it is the beat of two carriers, or noise.
+        amplitude = Keying.of_amplitude(smoothed(np.abs(samples), BEAT_SAMPLES))
     keyed = amplitude.separation > KEYED_AMPLITUDE and amplitude.low < OFF_LEVEL * amplitude.high
     if not keyed or not len(amplitude.edges):
         return _fsk(samples, rate, lag)
@@ -106,6 +110,10 @@ def _keyed(samples: Samples, rate: float, lag: int) -> Demodulated | None:
     return Demodulated(
         "ook", symbol and rate / symbol, runs / rate, clocked, None, amplitude.separation
     )
+
+
+def _is_too_fast(runs: np.ndarray) -> bool:
+    return bool(np.count_nonzero(runs < LEAST_SYMBOL) > BEAT_SHARE * len(runs))
 
 
 def _fsk(samples: Samples, rate: float, lag: int) -> Demodulated | None:

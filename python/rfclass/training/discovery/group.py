@@ -17,6 +17,12 @@ class Member:
     event: Event
     recording: Recording
 
+    @property
+    def frequency(self) -> float:
+        """The carrier, if a fingerprint has measured it; else the middle of its band."""
+        middle = (self.event.freq_lower_edge + self.event.freq_upper_edge) / 2
+        return getattr(self.event.measured, "carrier", middle)
+
     def stretch(self, margin: float) -> Recording:
         """Its part of the recording, with up to `margin` seconds at each end."""
         event, recording = self.event, self.recording
@@ -42,7 +48,7 @@ class Group:
 
     @property
     def frequency(self) -> float:
-        return median((each.freq_lower_edge + each.freq_upper_edge) / 2 for each in self.events)
+        return median(each.frequency for each in self.members)
 
     @property
     def technology(self) -> str:
