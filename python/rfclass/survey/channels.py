@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from .clusters import Clusters
 from .listening import Listening
 from .spans import HOUR_S, disjoint
 
@@ -28,6 +29,28 @@ def channel_distance(one: np.ndarray, others: np.ndarray) -> np.ndarray:
     apart = np.abs(others[:, 0] - one[0]) / tolerance
     distance = np.maximum(apart, np.log2(wide / narrow) / WIDTH_OCTAVES)
     return np.where(others[:, 2] == one[2], distance, np.inf)
+
+
+def channels_of(
+    bursts: np.ndarray, hops: np.ndarray, cut: np.ndarray, clusters: Clusters
+) -> np.ndarray:
+    """A cut packet may show only part of its band, so it joins a channel that holds its centre."""
+    points, cells = channel_points(bursts, hops)
+    if not cut.any():
+        return clusters.assign(points, cells)
+    channels = np.full(len(bursts), -1)
+    channels[~cut] = clusters.assign(points[~cut], cells[~cut])
+    pieces = np.flatnonzero(cut)
+    centres, widths, _ = points[pieces].T
+    nearest = np.full(len(pieces), np.inf)
+    for number, leader in enumerate(clusters.leaders):
+        distance = channel_distance(leader, points[pieces])
+        within = (np.abs(centres - leader[0]) < leader[1] / 2 + DRIFT_HZ) & (widths < 2 * leader[1])
+        nearer = within & (distance < nearest)
+        nearest[nearer], channels[pieces[nearer]] = distance[nearer], number
+    rest = channels < 0
+    channels[rest] = clusters.assign(points[rest], cells[rest])
+    return channels
 
 
 def heard_once(bursts: np.ndarray, lanes: np.ndarray) -> np.ndarray:

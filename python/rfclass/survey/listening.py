@@ -13,6 +13,7 @@ SPAN = np.dtype(
     ]
 )
 CLOCK_ROUNDING_S = 2.0  # of the times in files' names
+EDGE_S = 0.002
 
 
 class Listening:
@@ -49,6 +50,11 @@ class Listening:
                 chosen &= self.lanes[self._spans["source"]] == lane
             self._unions[key] = Spans(self._spans["start"][chosen], self._spans["stop"][chosen])
         return self._unions[key]
+
+    def cuts(self, bursts: np.ndarray) -> np.ndarray:
+        """A mask of those that begin or end where listening does, as at each step of a sweep."""
+        start, length = bursts["start"] - EDGE_S, bursts["duration"] + 2 * EDGE_S
+        return self.at(-np.inf, np.inf).between(start, start + length) < length - EDGE_S / 10
 
     def bands(self) -> list[tuple[float, float]]:
         """The ranges that were listened to, with overlapping tunings joined."""

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 
 from ..models.card import UNKNOWN
-from .channels import HOPS_WITHIN_HZ, Channel, channel_distance, channel_points, heard_once
+from .channels import HOPS_WITHIN_HZ, Channel, channel_distance, channels_of, heard_once
 from .clusters import Clusters, grouped
 from .limits import Region, WorstHours
 from .senders import Sender, unknown_distance, unknown_points
@@ -41,8 +41,9 @@ class Survey:
 
     def _add(self, bursts: np.ndarray) -> None:
         names, devices, hops, modulations = self._label_facts[:, bursts["label"]]
-        channels = self.channel_clusters.assign(*channel_points(bursts, hops))
-        kept, heard = self._add_to_channels(bursts, channels)
+        cut = self.listening.cuts(bursts)
+        channels = channels_of(bursts, hops, cut, self.channel_clusters)
+        kept, heard = self._add_to_channels(bursts, channels, cut)
         if self.worst_hours:
             self.worst_hours.add(bursts, channels, devices)
         if (unknown := kept & (names < 0)).any():
@@ -58,7 +59,7 @@ class Survey:
             self.senders[key].add(bursts.take(own), channels[own], heard[own], clocks[own])
 
     def _add_to_channels(
-        self, bursts: np.ndarray, channels: np.ndarray
+        self, bursts: np.ndarray, channels: np.ndarray, cut: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which bursts count, and how much of each lies within listening time."""
         kept, heard = np.ones(len(bursts), bool), np.zeros(len(bursts))
@@ -67,7 +68,8 @@ class Survey:
             own = bursts.take(members)
             if number == len(self.channels):
                 hops = bool(self.channel_clusters.leaders[number][2])
-                self.channels.append(Channel(own, hops, self.listening))
+                whole = own if cut[members].all() else own[~cut[members]]
+                self.channels.append(Channel(whole, hops, self.listening))
             channel = self.channels[number]
             heard[members] = channel.listened.between(own["start"], own["start"] + own["duration"])
             if lanes[members].any():
