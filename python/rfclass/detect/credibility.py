@@ -51,7 +51,6 @@ def is_clear(air: Air, track: Track) -> bool:
         any(track.level > level and snr > ratio for level, ratio in least)
         and not _is_spur(air, track)
         and _sigmas(track) > SIGMAS
-        and not track.impulsive
     )
 
 

@@ -21,6 +21,7 @@ from .tracker import Tracker
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
 LEAST_REST_S, REST_SHARE = 20e-6, 0.25  # of the frame before it; less is that frame's tail
 SETTLED_FRAMES = BLOCK
+LEAST_POWER = 0.1  # of what it had; with less, the protocol's channel has lost it
 CLEAR_LEVEL = 3.0
 NEAR = 4  # frames or bins
 
@@ -97,7 +98,9 @@ class Examiner:
             )
             if known and not on_top and not self._is_of_another(track, known):
                 self._adopt(track, known)
-            elif track.ended and burst.box.duration < REST_SHARE * track.frame_before:
+            elif track.impulsive or (
+                track.ended and burst.box.duration < REST_SHARE * track.frame_before
+            ):
                 track.done = True
         for track in due:
             if not (track.recognition or track.done or track.announced):
@@ -126,6 +129,8 @@ class Examiner:
 
     def _adopt(self, track: Track, known: Recognition) -> None:
         air, before, box = self._air, track.patch, track.box(self._air.grid)
+        if known.stop is not None and known.stop > air.samples.stop:
+            known = replace(known, stop=None)
         if known.stop is not None and box.start < known.stop < box.stop - LEAST_REST_S:
             self._tracker.tracks.append(self._rest_of(track, known.stop))
         track.recognition = known
@@ -144,6 +149,10 @@ class Examiner:
             track.patch = before.across(low, high)
         elif before.start >= air.spectrogram.start:
             self._time_again(track, low, high)
+        if known.start is not None:
+            track.patch = track.patch.during(
+                min(air.grid.frame(known.start), track.patch.start), track.patch.stop
+            )
 
     def _rest_of(self, track: Track, start: float) -> Track:
         """Frames that follow each other closely are one run of energy."""
@@ -161,8 +170,6 @@ class Examiner:
     def _time_again(self, track: Track, low: int, high: int) -> None:
         """In the protocol's channel and with its pauses. What that leaves out is searched anew."""
         air, before = self._air, track.patch
-        head = before.during(before.start, before.start + max(before.frames // 4, 1))
-        grown = replace(track, anchor=0, exact_stop=None, patch=head if track.keyed else before)
 
         def is_piece(other: Track) -> bool:
             inside = 2 * other.patch.shared_bins(before.across(low, high)) > other.patch.bins
@@ -178,8 +185,19 @@ class Examiner:
                 each.as_neighbour(air.spectrogram.stop) for each in others if not is_piece(each)
             ]
 
-        if grow(air, grown, near, (low, high)):
+        start = before.start if track.exact_start is None else air.grid.frame(track.exact_start)
+        start = min(max(start, before.start), before.stop - 1)
+        stop = start + max((before.stop - start) // 4, 1) if track.keyed else before.stop
+        grown = replace(track, anchor=0, exact_stop=None, patch=before.during(start, stop))
+        pieces = filter(
+            is_piece, self._tracker.around(track, before.during(start - 8 * BLOCK, stop))
+        )
+        earliest = min((each.patch.start for each in pieces if not each.done), default=air.horizon)
+        with_past = replace(air, horizon=min(earliest, air.horizon))
+        if grow(with_past, grown, near, (low, high)) and grown.power > LEAST_POWER * track.power:
             track.become(grown)
+        else:
+            track.patch, track.gate = before.across(low, high), None
         if before.stop > track.patch.stop + NEAR:
             self._tracker.retry(before.during(track.patch.stop + NEAR, before.stop), track.power)
 

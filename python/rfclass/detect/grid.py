@@ -8,7 +8,7 @@ from ..errors import RfclassError
 from .burst import Box
 
 MIN_RATE, MAX_RATE = 24e3, 250e6
-BIN_HZ, MIN_BINS = 125e3 / 32, 32
+BIN_HZ, MIN_BINS = 125e3 / 32, 16
 ROW, COLUMN = 4, 2  # frames and bins of the smallest cell; a frame begins every 128 us
 BLOCK = 256  # frames, 33 ms: the stream is worked through one block at a time
 HISTORY = 16 * BLOCK

@@ -18,7 +18,7 @@ from .track import Track
 STEADY_PAUSE = 3  # frames
 KEYED_PAUSE_S, KEYED_PAUSE_CYCLES = 0.02, 2000  # the second over its width, if that is less
 PACKET_BINS, PACKET_CYCLES, KEYED_CARRIER = 8, 30, 0.4
-LEAST_HIDDEN = 0.1  # of a symbol
+LEAST_HIDDEN = 0.2  # of a symbol
 FIRST_REACH = 48  # frames
 MOST_RISE = 2.0  # in a block; more may be another signal
 ROUNDS, SWEEP_LEVEL, SPILL = 8, 4.0, 0.06
@@ -94,7 +94,8 @@ def pause_of(grid: Grid, track: Track, gate: Gate) -> int:
     if known := track.recognition:
         # A notch can hide the end of one chirp and the beginning of the next.
         hidden = min(LEAST_HIDDEN + 3 * gate.band.faded, 1) / (known.symbol_rate or math.inf)
-        return pause + int(grid.frame_rate * max(hidden, known.pause))
+        clear = gate.smoothing == 1 and known.modulation != "ook"  # then a fade shows in its band
+        return pause + int(grid.frame_rate * (hidden if clear else max(hidden, known.pause)))
     if not track.keyed:
         return pause
     seconds = min(KEYED_PAUSE_S, KEYED_PAUSE_CYCLES / (track.patch.bins * grid.bin_hz))

@@ -11,7 +11,7 @@ from .track import Track
 
 # A mixer's image is order -1; clipping I and Q gives -3, 5, -7; a curved amplifier, the others.
 ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
-COPY_ORDERS, COPY_SHARE = (-1, 1, -3, 3), 0.5
+COPY_ORDERS, COPY_SHARE = (-1, 1, -3, 3), 0.3
 COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 1000, 14.0
 
 

@@ -50,4 +50,11 @@ class Recogniser(ABC):
 
 def recognise(protocols: Sequence[Recogniser], burst: Burst) -> Recognition | None:
     """The first protocol that knows the burst names it."""
-    return next(filter(None, (each.recognise(burst) for each in protocols)), None)
+    box, found = burst.box, (each.recognise(burst) for each in protocols)
+    # A faint box on the skirt of a transmission may lead a protocol to that one.
+    here = (
+        each
+        for each in found
+        if each and (not each.edges or (each.edges[0] < box.upper and each.edges[1] > box.lower))
+    )
+    return next(here, None)

@@ -133,6 +133,7 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
         elif (
             harmonic
             or tone
+            or (found is Relation.TOGETHER and _touch(air, track, other))
             or found in (Relation.FOLLOWS, Relation.PART)
             or (weaker and (found is Relation.TOGETHER or _is_driven_dc(air, track, other)))
         ):
@@ -141,6 +142,15 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             return False
         decided &= found is not Relation.UNDECIDED
     return decided
+
+
+def _touch(air: Air, track: Track, other: Track) -> bool:
+    """Either way round the band, whose two edges meet."""
+    one, two = track.patch, other.patch
+    return (
+        one.shared_bins(two) >= -1
+        or max(one.high, two.high) - min(one.low, two.low) >= air.grid.bins - 2
+    )
 
 
 def _is_its_carrier(line: Track, track: Track) -> bool:

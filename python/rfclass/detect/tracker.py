@@ -15,6 +15,7 @@ from .track import Track
 
 MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
 YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
+LATE_SYMBOLS = 16
 NEAR_FRAMES, NEAR_BINS = 2, 48
 GAIN_STEP = 8.0  # a smaller rise of all the noise is no transmission, however short
 LOUD, MOST_LOUD_BLOCKS = 4.0, 60  # times the noise of the whole band
@@ -138,6 +139,11 @@ class Tracker:
             each
             for each in self.tracks
             if not (each.done and (whole := each.cause or each).ended)
-            or whole.patch.stop > self._air.horizon
+            or whole.patch.stop > self._air.horizon - self._memory(each)
             or any(each.patch.shared_frames(other.patch) > -BLOCK // 8 for other in waiting)
         ]
+
+    def _memory(self, track: Track) -> int:
+        """A search may sight a slow signal many of its symbols late."""
+        rate = track.recognition and track.recognition.symbol_rate
+        return int(LATE_SYMBOLS * self._air.grid.frame_rate / rate) if rate else 0
