@@ -104,7 +104,8 @@ class Gate(gr.basic_block):
         if not self._host:
             for tag in tags:
                 if str(tag.key) == "rx_time":
-                    self._stamp, self._tags_due = (position, *pmt.to_python(tag.value)), True
+                    whole, fraction = pmt.to_python(tag.value)
+                    self._stamp, self._tags_due = (position, whole, fraction), True
         elif self._host.is_stale or (tags and self.flowing.is_set()):  # such tags mean an overflow
             self._host, self._stamp, self._unbroken_to = HostClock(self._rate), None, None
             self._opens_at = max(self._opens_at, time.monotonic() + TIMING_S)

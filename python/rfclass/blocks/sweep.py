@@ -40,7 +40,7 @@ class Plan:
             if min(edges) < 0:
                 raise RfclassError(f"the frequency {item} is below 0; give one such as 868.3M")
             if len(edges) == 2:
-                edges, usable = _steps(*edges, rate=rate), USABLE
+                edges, usable = _steps(edges[0], edges[1], rate), USABLE
             centres += edges
         if not centres:
             raise RfclassError("no frequency is given; give one such as 868.3M, or 902M:928M")

@@ -144,7 +144,7 @@ class Subscriber:
     def receive(self, timeout_s: float) -> list[Event]:
         """The events that wait, or the first to come. Call it often, as they pile up until then."""
         events, deadline = list[Event](), time.monotonic() + timeout_s
-        while ready := self._poller.poll(1000 * max(deadline - time.monotonic(), 0)):
+        while ready := self._poller.poll(max(round(1000 * (deadline - time.monotonic())), 0)):
             for socket, _ in ready:
                 if link := self._links.get(socket):
                     link.follow(recv_monitor_message(socket)["event"] != zmq.EVENT_DISCONNECTED)
