@@ -123,7 +123,8 @@ std::vector<Hit> cfar(const float* cells, int rows, int columns, const CfarFloor
              ++scale, span *= kTimeFactor) {
             float* line = sums.data() + scale * 2 * columns;
             if (scale + 1 < kTimeScales) {
-                for (int k = 0; k < 2 * columns; ++k) line[2 * columns + k] += line[k] / kTimeFactor;
+                for (int k = 0; k < 2 * columns; ++k)
+                    line[2 * columns + k] += line[k] / kTimeFactor;
             }
             search_line(line, line + columns, columns, row + 1 - span, span,
                         thresholds + scale * band_scales, band_scales, hits);

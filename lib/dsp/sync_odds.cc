@@ -10,10 +10,10 @@
 namespace gr::rfclass {
 namespace {
 
-constexpr int kBins = 32;         // of the carrier's phase at the start of a chip
-constexpr int kTaps = 6;          // bins over which a phase step is spread
-constexpr float kJump = 1e-4f;    // the chance that the phase starts afresh
-constexpr float kMostNats = 30;   // that one chip may weigh
+constexpr int kBins = 32;        // of the carrier's phase at the start of a chip
+constexpr int kTaps = 6;         // bins over which a phase step is spread
+constexpr float kJump = 1e-4f;   // the chance that the phase starts afresh
+constexpr float kMostNats = 30;  // that one chip may weigh
 constexpr double kHopeless = 8;  // nats below the likeliest chips
 
 using Phases = std::array<float, kBins>;

@@ -36,7 +36,8 @@ RFCLASS_INLINED std::vector<double> trace_of(const std::complex<float>* samples,
     std::vector<float> steps(count);
     if (envelope) {
         for (int64_t k = 1; k < count; ++k) {
-            steps[k] = (std::sqrt(std::norm(samples[k - 1])) + std::sqrt(std::norm(samples[k]))) / 2;
+            steps[k] =
+                (std::sqrt(std::norm(samples[k - 1])) + std::sqrt(std::norm(samples[k]))) / 2;
         }
     } else {
         for (int64_t k = 1; k < count; ++k) {
@@ -223,7 +224,8 @@ std::vector<SyncMatch> find_syncs(const std::vector<const SyncPattern*>& pattern
         bool open = false;
         const auto attempt = [&](double rate) __attribute__((always_inline)) {
             bool hopeful = false;
-            const SyncMatch match = search(*pattern, traces[ook], rate, sample_rate, searched, hopeful);
+            const SyncMatch match =
+                search(*pattern, traces[ook], rate, sample_rate, searched, hopeful);
             open |= match.open;
             if (std::tie(match.clear, match.likeness) > std::tie(best.clear, best.likeness)) {
                 best = match;

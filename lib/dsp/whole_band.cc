@@ -170,7 +170,8 @@ bool count_votes(const int16_t* classes, int64_t count, int64_t* votes, int clas
     constexpr int kRun = 16;
     for (int64_t at = 0; at < count; at += kRun) {
         const int16_t* run = classes + at;
-        const bool same = at + kRun <= count && !std::memcmp(run, run + 1, (kRun - 1) * sizeof *run);
+        const bool same =
+            at + kRun <= count && !std::memcmp(run, run + 1, (kRun - 1) * sizeof *run);
         const int distinct = same ? 1 : std::min<int64_t>(kRun, count - at);
         for (int k = 0; k < distinct; ++k) {
             if (run[k] < 0 || run[k] >= class_count) return false;

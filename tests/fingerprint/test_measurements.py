@@ -127,7 +127,7 @@ def test_wide_fsk_gives_its_tones_through_a_receiver_that_clips():
 
 
 @pytest.mark.parametrize("kind", ["lora", "fsk", "ook"])
-@pytest.mark.parametrize("gain", [1e-6, 1e6])
+@pytest.mark.parametrize("gain", [1e-12, 1e12])
 def test_gain_changes_nothing(kind, gain):
     bits = random_bits(np.random.default_rng(0), 300)
     packet = {

@@ -29,7 +29,7 @@ struct Hit {
 };
 
 struct CfarFloor {
-    const float *noise, *spurs;  // of each column
+    const float *noise, *spurs;             // of each column
     const float *noise_gains, *spur_gains;  // of each row
 };
 

@@ -11,7 +11,7 @@ using Chips = std::vector<float>;  // each is -1 or 1
 
 struct SyncPattern {
     Chips preamble;
-    std::vector<Chips> words;                // of one length; any one follows the preamble
+    std::vector<Chips> words;  // of one length; any one follows the preamble
     // Chips a second, in groups. The rest of a group is tried if its first shows a preamble.
     std::vector<std::vector<double>> rates;
     double least_deviation, most_deviation;  // in hertz; both are 0 for OOK
@@ -22,7 +22,7 @@ struct SyncMatch {
     bool open = false;    // a preamble runs on past the last sample
     double likeness = 0;  // the correlation coefficient of the chips heard and the pattern
     double position = 0;  // the sample at which the word begins
-    double against = 0;  // nats that the chips of the word that look wrong weigh
+    double against = 0;   // nats that the chips of the word that look wrong weigh
     double rate = 0, centre = 0, deviation = 0;
 };
 

@@ -15,8 +15,7 @@ void require(bool met, const char* requirement) {
     if (!met) throw py::value_error(requirement);
 }
 
-void windowed(const Samples& samples, const Array<float>& window,
-              Output<std::complex<float>> out) {
+void windowed(const Samples& samples, const Array<float>& window, Output<std::complex<float>> out) {
     const int frames = out.shape(0), bins = out.shape(1);
     require(window.size() == 2 * bins && samples.size() >= (frames + 1) * (bins / 2),
             "the window or the samples are too short for these frames");

@@ -6,8 +6,9 @@ using namespace gr::rfclass;
 
 namespace {
 
-SyncPattern pattern(Chips preamble, std::vector<Chips> words, std::vector<std::vector<double>> rates,
-                    double least_deviation, double most_deviation) {
+SyncPattern pattern(Chips preamble, std::vector<Chips> words,
+                    std::vector<std::vector<double>> rates, double least_deviation,
+                    double most_deviation) {
     bool sound = !words.empty() && words[0].size() >= 4;
     for (const Chips& word : words) sound &= word.size() == words[0].size();
     for (const auto& near : rates) {

@@ -101,7 +101,7 @@ class Backlog:
                 return None
             if not isinstance(self._pieces[0], Data):
                 return self._pieces.popleft()
-            batch = []
+            batch: list[Data] = []
             while self._pieces and most > 0 and isinstance(data := self._pieces[0], Data):
                 alone = len(data.samples) > WORTH_JOINING
                 if alone and batch:

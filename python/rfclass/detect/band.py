@@ -54,7 +54,7 @@ class Spectrum:
         step = patch.frames // MOST_FRAMES + 1
         power, floor = air.spectrogram.power(patch)[::step], air.floor
         weights = np.ones(len(power), "f") if on is None else on[::step].astype("f")
-        self.frames, self.low = max(np.count_nonzero(weights), 1), patch.low
+        self.frames, self.low = max(int(np.count_nonzero(weights)), 1), patch.low
         self.noise = floor.noise[patch.low : patch.high] * gain
         self.spurs = floor.spurs[patch.low : patch.high] * max(gain / floor.gain, 1)
         mean = (weights / self.frames) @ power

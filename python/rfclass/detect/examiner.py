@@ -14,7 +14,7 @@ from .grid import BLOCK, Patch
 from .growth import STEADY_PAUSE, grow, pause_of
 from .isolation import burst_of
 from .recogniser import Recogniser, Sighting, recognise
-from .sorter import is_plainly_spurious, made_up_of, stands_alone
+from .sorter import LINE_BINS, is_plainly_spurious, made_up_of, stands_alone
 from .track import Track, births
 from .tracker import Tracker
 
@@ -96,6 +96,7 @@ class Examiner:
                 and known.edges
                 and known.edges[1] - known.edges[0] < burst.box.width / 2
             )
+            on_top = on_top and track.patch.bins > LINE_BINS
             if known and not on_top and not self._is_of_another(track, known):
                 self._adopt(track, known)
             elif track.impulsive or (
@@ -211,12 +212,12 @@ class Examiner:
             else:
                 tracks.append(self._track_of(sighting))
         for track in tracks:
-            if (sighting := track.sighting) and not track.cause:
-                patch, track.ended = air.grid.patch(sighting.box), sighting.ended
+            if (seen := track.sighting) and not track.cause:
+                patch, track.ended = air.grid.patch(seen.box), seen.ended
                 track.patch = (
                     patch if track.ended else patch.during(patch.start, air.spectrogram.stop)
                 )
-                track.power, track.recognition = sighting.power, sighting.recognition
+                track.power, track.recognition = seen.power, seen.recognition
 
     def _twin_of(self, sighting: Sighting) -> Track | None:
         """Where its energy shows well, that follows it more promptly than a search can."""

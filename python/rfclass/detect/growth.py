@@ -64,7 +64,7 @@ def grow(air: Air, track: Track, near: Near, edges: tuple[int, int] | None = Non
         if not (run := _timed(air, track, band, gate, near)):
             return False
         patch, on, before = run.patch, run.on, band
-        track.patch, track.on_frames, track.ended = patch, np.count_nonzero(on), run.ended
+        track.patch, track.on_frames, track.ended = patch, int(np.count_nonzero(on)), run.ended
     return True
 
 
@@ -150,7 +150,7 @@ def _run(
     if not (ends := run_around(on, at, pause, hidden)):
         return None
     start, stop = ends
-    after = len(on) - stop - (0 if hidden is None else np.count_nonzero(hidden[stop:]))
+    after = len(on) - stop - (0 if hidden is None else int(hidden[stop:].sum()))
     patch = within.during(first + start, first + stop)
     return Run(
         patch, on[start:stop], presence.excess[start:stop], after > pause + gate.smoothing // 2

@@ -57,8 +57,11 @@ def _locked_power(
     heard = air.channel(box.centre, box.width, made.rate, start=made.start, stop=box.stop).samples
     count = min(len(heard), len(made.samples))
     heard, expected = heard[:count].astype(complex), made.samples[:count].astype(complex)
+    if anywhere:  # a narrow signal lasts long, and packets pass over it
+        calm = np.abs(heard) <= 3 * np.median(np.abs(heard))
+        heard, expected, count = heard * calm, expected * calm, int(calm.sum())
     products = heard * expected.conj()
-    match = np.abs(fft(products, 4 * count)).max() if anywhere else abs(products.sum())
+    match = np.abs(fft(products, 4 * len(products))).max() if anywhere else abs(products.sum())
     locked = match**2 / (count * power_of(expected).sum() or 1)
     by_chance = power_of(heard).mean() / (box.width * box.duration)
     return float(locked) if locked > CHANCE * by_chance else 0.0

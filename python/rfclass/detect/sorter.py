@@ -12,7 +12,7 @@ from .track import Track
 NEAR_FRAMES = 8
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
-MOST_CAUSES = 4
+MOST_CAUSES, LINE_BINS = 4, 12
 FAINT_LEVEL = 4.0  # below it, where a signal begins is uncertain
 TOGETHER_CYCLES, OWN_DATA_CYCLES = 1.5, 200  # seconds times the width
 
@@ -107,8 +107,8 @@ def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
     power = sum(each.power * share for each, share in zip(inside, shares, strict=True))
     if 3 * power < track.power or sum(shares) < 0.6:
         return None
-    if power > 4 * track.power and sum(each.patch.bins for each in inside) < patch.bins / 2:
-        return None  # a faint, wide signal that lies under them
+    if patch.bins > LINE_BINS and 4 * sum(each.patch.bins for each in inside) < patch.bins:
+        return None  # a wide signal that they lie on top of
     return max(inside, key=lambda each: each.patch.stop)
 
 

@@ -87,7 +87,8 @@ def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -
     )
     if not (missed and packet) and _is_on_skirt(air, track, stronger, mine.start, my_frames):
         return Relation.FOLLOWS
-    if missed:
+    begins_apart = abs(own.start - other.start) > ENDS_APART + 2 * gate.smoothing
+    if missed or (begins_apart and track.level > CLEAR_LEVEL and 2 * absent[0] < together[0]):
         return Relation.INDEPENDENT
     return Relation.TOGETHER if track.ended or stronger.ended else Relation.UNDECIDED
 

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.text import Text
@@ -154,7 +155,10 @@ def _draw_legend(colour_bar: Axes, colours: Colours, counts: Counter[str]) -> No
     commonest = dict(counts.most_common(MAX_LEGEND))
     if listed := [label for label in colours if label in commonest]:
         colour_bar.legend(
-            [Patch(facecolor=colours[label], edgecolor="0.3") for label in listed],
+            [
+                Patch(facecolor=to_hex(np.array(colours[label]).tolist()), edgecolor="0.3")
+                for label in listed
+            ],
             [plot_text(f" {label}") for label in listed],  # a leading _ would hide the entry
             title=f"{len(listed)} of {len(colours)} labels" if len(listed) < len(colours) else None,
             loc="upper left",
@@ -175,12 +179,12 @@ def _draw_captions(axes: Axes, boxes: list[tuple[str, Area]], colours: Colours) 
     for _, label, box in sorted(ranked, key=lambda item: item[0])[:MAX_CAPTIONS]:
         if label not in sizes:
             trial = _caption(axes, (0, 0), label, colours)
-            sizes[label] = trial.get_window_extent().size + 2 * CAPTION_PAD
+            sizes[label] = np.add(trial.get_window_extent().size, 2 * CAPTION_PAD)
             trial.remove()
         in_pixels = Area(*axes.transData.transform([box[:2], box[2:]]).ravel())
         if area := layout.place(in_pixels, *sizes[label]):
             corner = area.left + CAPTION_PAD, area.bottom + CAPTION_PAD
-            _caption(axes, axes.transData.inverted().transform(corner), label, colours)
+            _caption(axes, axes.transData.inverted().transform(corner).tolist(), label, colours)
 
 
 def _caption(axes: Axes, corner: Sequence[float], label: str, colours: Colours) -> Text:
