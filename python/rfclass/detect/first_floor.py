@@ -11,7 +11,7 @@ from .air import Air
 from .band import DYNAMIC_RANGE
 from .burst import Burst
 from .floor import LEAST_POWER, Floor, running_median
-from .grid import ROW, Patch
+from .grid import BLOCK, ROW, Patch
 from .recogniser import Recogniser, recognise
 from .spectrogram import Spectrogram
 
@@ -19,7 +19,7 @@ QUIET_SHARE, QUIET_OF_NOISE = 0.2, 0.56  # a quantile of a bin's rows, and where
 NOISE_PEAK, LOUD = 3.0, 100.0
 RECOVERY_ROWS, LEAST_CALM_ROWS = 16, 48
 HUMP, HUMP_DEPTH, BASE_SHARE, MOST_HUMPS = 3.0, 0.03, 0.1, 12
-CARRIER_BINS = 5
+CARRIER_BINS, MOST_POINTS = 5, 1 << 17
 STRETCH_S, STRETCH_MISFIT = 8e-3, 1.6
 STEADY_KURTOSIS, KEYED_FIFTH = 1.6, 0.11  # noise has 2, and its lowest fifth reaches 0.22
 DEEPEST = 1e-4  # how far below a signal that fills the band its noise may be taken to lie
@@ -41,7 +41,8 @@ def first_floor(
         low, high = (0, grid.bins) if last else _hump(level, untested, peak, base)
         untested[max(low - 2, 0) : high + 2] = False
         share = float(carriers[low:high].sum() / level[low:high].sum())
-        hump = whole.across(low, high)
+        frames = min(whole.frames, max(MOST_POINTS // (high - low), BLOCK // 2))
+        hump = Patch(whole.start, whole.start + frames, low, high)
         if noise_share := _signal_in(air, hump, level, share, protocols):
             _level_off(level, hump, noise_share)
         if last:

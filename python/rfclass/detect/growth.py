@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp.arrays import dilated, run_around
+from ..dsp.arrays import dilated, kurtosis, run_around
 from .air import Air
 from .band import Band, Neighbour, measure_band, spare_bins
 from .edges import find_band
@@ -17,7 +17,7 @@ from .track import Track
 
 STEADY_PAUSE = 3  # frames
 KEYED_PAUSE_S, KEYED_PAUSE_CYCLES = 0.02, 2000  # the second over its width, if that is less
-PACKET_BINS, PACKET_CYCLES, KEYED_CARRIER = 8, 30, 0.4
+PACKET_BINS, PACKET_CYCLES, KEYED_CARRIER, KEYED_KURTOSIS = 8, 30, 0.4, 1.35
 LEAST_HIDDEN = 0.2  # of a symbol
 FIRST_REACH = 48  # frames
 MOST_RISE = 2.0  # in a block; more may be another signal
@@ -52,19 +52,19 @@ def grow(air: Air, track: Track, near: Near, edges: tuple[int, int] | None = Non
             band.power,
             band.noise,
         )
-        track.gate = gate = Gate(air, band, gain)
         if before and _agree(band, before):
             if not (widely and band.spill > SPILL and before.level > SWEEP_LEVEL):
                 break
             widely = False  # a neighbour was timed with it
-        if widely and band.level > SWEEP_LEVEL:
-            spare = spare_bins(band.high - band.low)
-            low, high = air.grid.clipped(band.low - spare, band.high + spare)
-            gate = Gate(air, replace(band, low=low, high=high), gain)
+        spare = spare_bins(band.high - band.low) if widely and band.level > SWEEP_LEVEL else 0
+        low, high = air.grid.clipped(band.low - spare, band.high + spare)
+        gate = Gate(air, replace(band, low=low, high=high), gain)
         if not (run := _timed(air, track, band, gate, near)):
             return False
         patch, on, before = run.patch, run.on, band
         track.patch, track.on_frames, track.ended = patch, int(np.count_nonzero(on)), run.ended
+    assert band
+    track.gate = Gate(air, band, gain)
     return True
 
 
@@ -108,14 +108,20 @@ def _agree(band: Band, before: Band) -> bool:
 
 
 def _timed(air: Air, track: Track, band: Band, gate: Gate, near: Near) -> Run | None:
-    """A packet is modulated, so it is far wider than its length makes it. A pulse is not."""
-    bins = band.high - band.low
-    track.keyed = bins < PACKET_BINS or band.carrier > KEYED_CARRIER
+    track.keyed = band.high - band.low < PACKET_BINS
     run = _whole_run(air, track, gate, near)
-    if run and not track.keyed and run.patch.frames * bins / 2 < PACKET_CYCLES:
+    if run and not track.keyed and _is_pulse(air, band, run.patch):
         track.keyed = True
         return _whole_run(air, track, gate, near)
     return run
+
+
+def _is_pulse(air: Air, band: Band, patch: Patch) -> bool:
+    """A packet is modulated, so it is far wider than its length makes it, and its envelope steady."""
+    if patch.frames * patch.bins / 2 < PACKET_CYCLES:
+        return True
+    head = patch.during(patch.start + 1, min(patch.stop - 1, patch.start + FIRST_REACH))
+    return band.carrier > KEYED_CARRIER and kurtosis(air.isolated(head).samples) > KEYED_KURTOSIS
 
 
 def _whole_run(air: Air, track: Track, gate: Gate, near: Near) -> Run | None:

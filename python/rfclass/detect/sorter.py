@@ -9,7 +9,7 @@ from .harmonics import is_harmonic
 from .spurious import ENDS_APART, PART_POWER, Relation, are_near, relation
 from .track import Track
 
-NEAR_FRAMES = 8
+NEAR_FRAMES, NEAR_BINS = 8, 4
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
 MOST_CAUSES, LINE_BINS = 4, 12
@@ -45,7 +45,10 @@ def is_plainly_spurious(air: Air, track: Track, tracks: list[Track]) -> bool:
 
 
 def _causes(track: Track, tracks: list[Track]) -> list[Track]:
-    """What is on at the same time and stronger, or nearly as strong and already known."""
+    """What is on at the same time and stronger, or nearly as strong and already known.
+
+    Those that it touches come first, and then the strongest.
+    """
     patch, power = track.patch, track.power
     causes = [
         each
@@ -56,7 +59,9 @@ def _causes(track: Track, tracks: list[Track]) -> list[Track]:
         and (each.announced or not each.done)
         and each.power > power * (TONE_POWER if _precedes(each, track) else 1 / TONE_POWER)
     ]
-    return sorted(causes, key=lambda each: -each.power)
+    return sorted(
+        causes, key=lambda each: (each.patch.shared_bins(patch) < -NEAR_BINS, -each.power)
+    )
 
 
 def _precedes(one: Track, other: Track) -> bool:

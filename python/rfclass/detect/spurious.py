@@ -48,7 +48,13 @@ def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -
     frames = mine.start + np.arange(len(mine.on))
     inside = (frames >= own.start) & (frames < own.stop)
     on = theirs.on & (frames >= other.start) & (frames < other.stop)
-    near, my_frames = dilated(on, slack), mine.on & inside
+    near = dilated(on, slack)
+    for each in causes:  # pulses on the skirts of several packets in one channel seem one signal
+        if each is not stronger and track.keyed and _is_beside(track, each):
+            inside &= (
+                near | (frames < each.patch.start - slack) | (frames >= each.patch.stop + slack)
+            )
+    my_frames = mine.on & inside
     if in_band:
         if (my_frames & ~near).sum() > max(air.grid.frames_in(ONSET_S), on.sum() // 2):
             return Relation.INDEPENDENT
@@ -99,6 +105,11 @@ def _mean(excess: np.ndarray, frames: np.ndarray, bins: int) -> tuple[float, flo
     if count < LEAST_FRAMES:
         return float(excess[frames].mean()) if count else 0.0, np.inf
     return float(excess[frames].mean()), SIGMAS / looks_in(count, bins) ** 0.5
+
+
+def _is_beside(track: Track, other: Track) -> bool:
+    touches = track.patch.shared_bins(other.patch) >= -SLACK
+    return touches and not other.keyed and track.power < other.power / 2
 
 
 def _is_leak(air: Air, track: Track, stronger: Track) -> bool:

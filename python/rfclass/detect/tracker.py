@@ -72,7 +72,7 @@ class Tracker:
 
     def retry(self, patch: Patch, power: float) -> None:
         """Search a patch again that a track has let go of."""
-        hit = [patch.start, patch.stop, patch.low, patch.high, power / patch.bins, 0]
+        hit = [patch.start, patch.stop, patch.low, patch.high, power / patch.bins, np.inf]
         self._hits = np.vstack([self._hits, hit])
 
     def search(self, final: bool) -> None:
