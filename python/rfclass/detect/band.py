@@ -10,6 +10,7 @@ from .grid import Patch
 
 MOST_FRAMES = 768
 DYNAMIC_RANGE = 1e-12  # the noise that rounding leaves, where there is no other
+SPUR_DOUBT = 4.0  # a bin counts half if its spur has a signal's power over this
 FADE = 0.1  # of its mean density; a bin with less has faded
 
 
@@ -33,8 +34,10 @@ class Band:
     def faded(self) -> float:
         """The share of its bins that an echo or a spur leaves too weak to count."""
         bins = len(self.spurs)
-        least = np.maximum(FADE * self.power / bins + self.noise, self.spurs / bins)
-        shortfall = 1 - self.densities[min(self.low, 1) :][:bins] / least
+        shortfall = 1 - self.densities[min(self.low, 1) :][:bins] / (
+            FADE * self.power / bins + self.noise
+        )
+        shortfall[SPUR_DOUBT * self.spurs > self.power] = 1
         return float(np.minimum(shortfall[shortfall > 0], 1).sum()) / bins
 
 

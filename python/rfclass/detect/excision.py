@@ -21,7 +21,7 @@ def lines_in(air: Air, track: Track, around: Sequence[Track]) -> list[float]:
     patch, grid, least = track.patch, air.grid, HARMFUL * track.power
     if patch.bins < LEAST_BINS:
         return []
-    channel = patch.across(*grid.clipped(patch.low - patch.bins // 2, patch.high + patch.bins // 2))
+    channel = patch.across(*grid.clipped(patch.low - patch.bins, patch.high + patch.bins))
     spurs = air.floor.spurs[channel.low : channel.high]
     lines = [
         (channel.low + at - grid.hop) * grid.bin_hz

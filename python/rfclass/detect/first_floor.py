@@ -22,6 +22,7 @@ HUMP, HUMP_DEPTH, BASE_SHARE, MOST_HUMPS = 3.0, 0.03, 0.1, 12
 CARRIER_BINS, MOST_POINTS = 5, 1 << 17
 STRETCH_S, STRETCH_MISFIT = 8e-3, 1.6
 STEADY_KURTOSIS, KEYED_FIFTH = 1.6, 0.11  # noise has 2, and its lowest fifth reaches 0.22
+NOISELESS = 1e-6
 DEEPEST = 1e-4  # how far below a signal that fills the band its noise may be taken to lie
 
 
@@ -91,6 +92,9 @@ def _signal_in(
     power, signal = float(level[hump.low : hump.high].sum()), air.isolated(hump)
     if len(signal.samples) < 32:
         return None
+    noise = float(quantile(level, BASE_SHARE)) * hump.bins / power
+    if noise < NOISELESS and not air.samples.samples[0]:
+        return DEEPEST  # it came out of digital silence, so no receiver made it
     length = min(max(round(STRETCH_S * signal.rate), 64), len(signal.samples))
     stretches = in_rows(signal.samples.astype(complex) / power**0.5, length)
     misfit = power_of(stretches).mean(1)
@@ -98,7 +102,6 @@ def _signal_in(
     if not len(typical):
         return None
     powers = power_of(typical)
-    noise = float(quantile(level, BASE_SHARE)) * hump.bins / power
     if quantile(powers, 0.2) < min(max(2 * noise, KEYED_FIFTH / 4), KEYED_FIFTH) * powers.mean():
         return DEEPEST
     if (flatness := kurtosis(typical)) < STEADY_KURTOSIS - carrier_share**2:
@@ -117,6 +120,7 @@ def _level_off(level: np.ndarray, hump: Patch, noise_share: float) -> None:
     """Under the hump goes what lies beside it, or what its own samples tell of the noise."""
     spare = hump.bins // 2 + 2
     low, high = max(hump.low - spare, 0), min(hump.high + spare, len(level))
-    beside = np.concatenate([level[low : hump.low], level[hump.high : high]])
-    noise = quantile(beside, 0.25) if len(beside) > 2 else noise_share * level.mean()
+    sides = [side for side in (level[low : hump.low], level[hump.high : high]) if len(side) > 1]
+    # One side may lie in the receiver's stop band.
+    noise = max((float(quantile(side, 0.25)) for side in sides), default=noise_share * level.mean())
     level[low:high] = np.minimum(level[low:high], noise)

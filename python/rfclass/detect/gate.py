@@ -8,7 +8,7 @@ import numpy as np
 
 from ..dsp.arrays import gamma_quantile, local_mean
 from .air import Air
-from .band import Band, Neighbour
+from .band import SPUR_DOUBT, Band, Neighbour
 from .grid import BLOCK, Patch, looks_in
 
 DEPTH = 0.05  # of its level, down to which it counts as on
@@ -18,7 +18,6 @@ LEAST_EXCESS = 0.2
 WIDE_SHARE = 0.5  # of the band; a wider signal raises the measured gain
 MOST_LEVEL = 1e14
 MOST_SLOPE = 10.0  # of a skirt, from one guard band to the other; more is a neighbour in one
-SPUR_DOUBT = 4.0
 HIDING, HEADROOM = 2.0, 1.4  # a neighbour's power in the band, over the signal's and its own
 
 

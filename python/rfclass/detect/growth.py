@@ -117,7 +117,7 @@ def _timed(air: Air, track: Track, band: Band, gate: Gate, near: Near) -> Run | 
 
 
 def _is_pulse(air: Air, band: Band, patch: Patch) -> bool:
-    """A packet is modulated, so it is far wider than its length makes it, and its envelope steady."""
+    """A packet is far wider than its length makes it, and its envelope is steady."""
     if patch.frames * patch.bins / 2 < PACKET_CYCLES:
         return True
     head = patch.during(patch.start + 1, min(patch.stop - 1, patch.start + FIRST_REACH))

@@ -130,7 +130,8 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             and track.power < HARMONIC_POWER * other.power
             and is_harmonic(air, track, other)
         )
-        beside = found is Relation.FOLLOWS and track.patch.shared_bins(other.patch) <= 1
+        lasting = 2 * track.patch.frames > other.patch.frames
+        beside = found is Relation.FOLLOWS and lasting and track.patch.shared_bins(other.patch) <= 1
         tone = (found is Relation.TOGETHER or beside) and not weaker and are_near(air, track, other)
         part = found is Relation.PART and are_near(air, track, other)
         if (part or tone) and not (harmonic or other.recognition):
