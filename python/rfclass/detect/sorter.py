@@ -131,10 +131,11 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             and is_harmonic(air, track, other)
         )
         lasting = 2 * track.patch.frames > other.patch.frames
-        beside = found is Relation.FOLLOWS and lasting and track.patch.shared_bins(other.patch) <= 1
-        tone = (found is Relation.TOGETHER or beside) and not weaker and are_near(air, track, other)
+        beside = found is Relation.FOLLOWS and track.patch.shared_bins(other.patch) <= 1
+        alike = lasting and not weaker and are_near(air, track, other)
+        tone = alike and (found is Relation.TOGETHER or beside)
         part = found is Relation.PART and are_near(air, track, other)
-        if (part or tone) and not (harmonic or other.recognition):
+        if (part or tone) and not (harmonic or other.recognition or _enclose(track, other, causes)):
             other.join(air, track)
         elif (
             harmonic
@@ -148,6 +149,15 @@ def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:
             return False
         decided &= found is not Relation.UNDECIDED
     return decided
+
+
+def _enclose(one: Track, other: Track, causes: list[Track]) -> bool:
+    """Whether a far stronger signal lies between them, which a box around both would claim."""
+    low, high = min(one.patch.high, other.patch.high), max(one.patch.low, other.patch.low)
+    return any(
+        low <= each.patch.low and each.patch.high <= high and other.power < TONE_POWER * each.power
+        for each in causes
+    )
 
 
 def _touch(air: Air, track: Track, other: Track) -> bool:
