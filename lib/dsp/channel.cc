@@ -9,6 +9,7 @@
 namespace gr::rfclass {
 namespace {
 
+constexpr int kGroup = kWidth / 2;
 constexpr int kTable = 256;     // samples of the mixer's table
 constexpr int kStretch = 4096;  // samples that are mixed at a time, and stay in cache
 
@@ -41,15 +42,29 @@ struct Mixer {
     }
 };
 
-RFCLASS_INLINED std::complex<float> filtered(const float* taps, int length, const float* re,
-                                             const float* im) {
-    Floats sums[4] = {};
-    for (int k = 0; k < length; k += 2 * kWidth) {
-        const Floats even = load(taps + k), odd = load(taps + k + kWidth);
-        sums[0] += even * load(re + k), sums[1] += odd * load(re + k + kWidth);
-        sums[2] += even * load(im + k), sums[3] += odd * load(im + k + kWidth);
+// The sums of neighbouring pairs: of `one` in lanes 0, 1, 4 and 5, and of `other` in the rest.
+RFCLASS_INLINED Floats pair_sums(Floats one, Floats other) {
+    return RFCLASS_SHUFFLE(one, other, 0, 2, 8, 10, 4, 6, 12, 14) +
+           RFCLASS_SHUFFLE(one, other, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+// kGroup outputs at once, which share the sums across lanes and, on the grid, their taps.
+template <bool kSameTaps>
+RFCLASS_INLINED Floats filtered(const float* const* taps, int length, const float* const* re,
+                                int64_t to_im) {
+    Floats sums[2 * kGroup] = {};
+    for (int k = 0; k < length; k += kWidth) {
+#pragma GCC unroll 4
+        for (int out = 0; out < kGroup; ++out) {
+            const Floats weights = load(taps[kSameTaps ? 0 : out] + k);
+            sums[2 * out] += weights * load(re[out] + k);
+            sums[2 * out + 1] += weights * load(re[out] + to_im + k);
+        }
     }
-    return {sum(sums[0] + sums[1]), sum(sums[2] + sums[3])};
+    const Floats low = pair_sums(pair_sums(sums[0], sums[1]), pair_sums(sums[2], sums[3]));
+    const Floats high = pair_sums(pair_sums(sums[4], sums[5]), pair_sums(sums[6], sums[7]));
+    return RFCLASS_SHUFFLE(low, high, 0, 1, 2, 3, 8, 9, 10, 11) +
+           RFCLASS_SHUFFLE(low, high, 4, 5, 6, 7, 12, 13, 14, 15);
 }
 
 }  // namespace
@@ -57,7 +72,8 @@ RFCLASS_INLINED std::complex<float> filtered(const float* taps, int length, cons
 RFCLASS_CLONED
 void channelise(const ChannelFilter& filter, const std::complex<float>* samples,
                 int64_t sample_count, std::complex<float>* out, int64_t count) {
-    const int64_t room = filter.length + std::max(kStretch, 2 * filter.length);
+    const int64_t span = filter.length + int64_t(std::min<double>(kGroup, count) * filter.step) + 1;
+    const int64_t room = span + std::max<int64_t>(kStretch, 2 * span);
     thread_local std::vector<float> scratch;
     scratch.resize(std::max<size_t>(scratch.size(), 2 * room));
     float *re = scratch.data(), *im = re + room;
@@ -67,10 +83,18 @@ void channelise(const ChannelFilter& filter, const std::complex<float>* samples,
     };
     const int64_t end = int64_t(std::floor(place(count - 1))) - filter.middle + filter.length;
     int64_t start = INT64_MIN / 2, stop = start;  // the samples that the scratch holds
-    for (int64_t k = 0; k < count; ++k) {
-        const double position = place(k), whole = std::floor(position);
-        const int64_t first = int64_t(whole) - filter.middle;
-        if (first + filter.length > stop) {
+    for (int64_t k = 0; k < count; k += kGroup) {
+        int64_t firsts[kGroup];
+        const float *taps[kGroup], *heard[kGroup];
+#pragma GCC unroll 4
+        for (int each = 0; each < kGroup; ++each) {
+            const double position = place(std::min(k + each, count - 1));
+            const double whole = std::floor(position);
+            const int phase = std::min(int((position - whole) * filter.phases), filter.phases - 1);
+            firsts[each] = int64_t(whole) - filter.middle;
+            taps[each] = filter.taps + int64_t{phase} * filter.length;
+        }
+        if (const int64_t first = firsts[0]; firsts[kGroup - 1] + filter.length > stop) {
             const int64_t kept = std::max<int64_t>(stop - first, 0);
             if (kept) {
                 std::copy_n(re + (first - start), kept, re);
@@ -90,9 +114,15 @@ void channelise(const ChannelFilter& filter, const std::complex<float>* samples,
                 }
             }
         }
-        const int phase = std::min(int((position - whole) * filter.phases), filter.phases - 1);
-        out[k] = filtered(filter.taps + int64_t{phase} * filter.length, filter.length,
-                          re + (first - start), im + (first - start));
+        for (int each = 0; each < kGroup; ++each) heard[each] = re + (firsts[each] - start);
+        const Floats parts = filter.phases == 1 ? filtered<true>(taps, filter.length, heard, room)
+                                                : filtered<false>(taps, filter.length, heard, room);
+        if (k + kGroup <= count) {
+            store(reinterpret_cast<float*>(out + k), parts);
+        } else {
+            for (int each = 0; k + each < count; ++each)
+                out[k + each] = {parts[2 * each], parts[2 * each + 1]};
+        }
     }
 }
 

@@ -15,6 +15,13 @@ namespace gr::rfclass {
 constexpr int kWidth = 8;
 using Floats = float __attribute__((vector_size(kWidth * sizeof(float))));
 
+#if defined(__clang__)
+#define RFCLASS_SHUFFLE __builtin_shufflevector
+#else
+using Lanes = int __attribute__((vector_size(sizeof(Floats))));
+#define RFCLASS_SHUFFLE(one, other, ...) __builtin_shuffle(one, other, Lanes{__VA_ARGS__})
+#endif
+
 RFCLASS_INLINED Floats load(const float* from) {
     Floats values;
     std::memcpy(&values, from, sizeof values);

@@ -1,14 +1,11 @@
 """Each stage of the detector by itself: how often noise deceives it, and what it must find."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from gnuradio.rfclass.detect.air import Air
-from gnuradio.rfclass.detect.band import measure_band
+from gnuradio.rfclass.detect.band import find_band, measure_band
 from gnuradio.rfclass.detect.burst import Box
 from gnuradio.rfclass.detect.cfar import HIGH, LOW, Cfar
-from gnuradio.rfclass.detect.edges import find_band
 from gnuradio.rfclass.detect.first_floor import first_floor
 from gnuradio.rfclass.detect.floor import Floor
 from gnuradio.rfclass.detect.gate import Gate
@@ -121,7 +118,8 @@ def test_the_gate_is_rarely_open_on_noise(level):
         air = air_of(rng)
         for low in range(20, 220, 20):
             band = measure_band(air, WHOLE.across(low, low + 16), None, 1.0)
-            gate = Gate(air, replace(band, power=level * 16 * band.noise), 1.0)
+            band.power = level * 16 * band.noise
+            gate = Gate(air, band, 1.0)
             open_frames += gate.presence(BLOCK // 2, 4 * BLOCK - BLOCK // 2).on.sum()
     assert open_frames <= 7  # of 76,800
 

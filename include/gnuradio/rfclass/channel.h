@@ -8,7 +8,7 @@ namespace gr::rfclass {
 
 struct ChannelFilter {
     const float* taps;  // [phases][length]; the output lies phase / phases after tap `middle`
-    int phases, length, middle;  // the length is a multiple of 16
+    int phases, length, middle;  // the length is a multiple of 8
     double turns, first_turn;    // the mixer's cycles a sample, and its phase at sample 0
     double first, step;          // output k lies at sample first + k * step
     std::complex<float> dc;      // is taken from each sample first

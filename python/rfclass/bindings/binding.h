@@ -15,6 +15,10 @@ template <typename T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Samples = Array<std::complex<float>>;
 
+inline void require(bool met, const char* requirement) {
+    if (!met) throw py::value_error(requirement);
+}
+
 struct Binding {
     using Bind = void (*)(py::module_&);
 

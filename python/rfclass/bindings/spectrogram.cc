@@ -11,10 +11,6 @@ namespace {
 template <typename T>
 using Output = py::array_t<T, py::array::c_style>;
 
-void require(bool met, const char* requirement) {
-    if (!met) throw py::value_error(requirement);
-}
-
 void windowed(const Samples& samples, const Array<float>& window, Output<std::complex<float>> out) {
     const int frames = out.shape(0), bins = out.shape(1);
     require(window.size() == 2 * bins && samples.size() >= (frames + 1) * (bins / 2),

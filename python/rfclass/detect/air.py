@@ -20,14 +20,20 @@ class Air:
     samples: Baseband
     horizon: int = 0  # no new track begins before this frame, as what lay there is forgotten
 
+    @property
+    def planes(self) -> tuple[np.ndarray | float, ...]:
+        """As the kernels take it."""
+        floor = self.floor
+        return self.spectrogram.ring, floor.gain_ring, floor.noise, floor.spurs, floor.gain
+
     def held(self, patch: Patch) -> Patch:
         """The part of the patch that the spectrogram still holds; at least one frame."""
-        first, last = self.spectrogram.start, self.spectrogram.stop
-        start = min(max(patch.start, first), last - 1)
-        return patch.during(start, max(min(patch.stop, last), start + 1))
+        return patch.during(*self.spectrogram.held(patch.start, patch.stop))
 
     def gain_at(self, patch: Patch) -> float:
         """The gain during the patch, but for a rise that begins and ends with it."""
+        if patch.start - AROUND_FRAMES >= self.floor.steady_since:
+            return float(np.float32(self.floor.gain))
         around = self.held(patch.during(patch.start - AROUND_FRAMES, patch.stop + AROUND_FRAMES))
         gains, usual = self.floor.gains(around.start, around.stop), self.floor.gain
         if gains.max() == gains.min() <= np.float32(usual):

@@ -51,7 +51,8 @@ class Detector:
         self._protocols, self._deep, self._patience = protocols, deep, patience
         self._whole_bursts = whole_bursts
         self._history = max(int(min(HISTORY_S * sample_rate, HISTORY_SAMPLES)), HISTORY * grid.hop)
-        self._samples = Fifo(room=int(1.5 * self._history) + 2 * BLOCK * grid.hop)
+        spare = min(max(HISTORY_SAMPLES, self._history // 2), self._history)  # fewer moves
+        self._samples = Fifo(room=self._history + spare + 2 * BLOCK * grid.hop)
         self._floors: dict[float | None, Floor] = {}  # by tuning, which spares a sweep its warm-ups
         self._dropped = 0
         self.pool = ThreadPool(threads if sample_rate >= THREADED_RATE else 1)

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..dsp.arrays import dilated, in_rows, kurtosis, power_of, quantile, run_around
 from ..dsp.baseband import Baseband
+from ..dsp.kernels import native
 from .air import Air
-from .band import DYNAMIC_RANGE
 from .burst import Burst
 from .floor import LEAST_POWER, Floor, running_median
 from .grid import BLOCK, ROW, Patch
@@ -23,6 +23,7 @@ CARRIER_BINS, MOST_POINTS = 5, 1 << 17
 STRETCH_S, STRETCH_MISFIT = 8e-3, 1.6
 STEADY_KURTOSIS, KEYED_FIFTH = 1.6, 0.11  # noise has 2, and its lowest fifth reaches 0.22
 NOISELESS = 1e-6
+KNOWN_NOISE = 0.01  # of the power of a signal that only its protocol tells from noise
 DEEPEST = 1e-4  # how far below a signal that fills the band its noise may be taken to lie
 
 
@@ -32,7 +33,7 @@ def first_floor(
     """What each bin holds at its quietest, less the humps in that which are signals."""
     grid = spectrogram.grid
     whole = Patch(spectrogram.start, spectrogram.stop, 0, grid.bins)
-    level = _quiet_level(in_rows(spectrogram.power(whole), ROW).mean(1))
+    level = _quiet_level(in_rows(spectrogram.power(whole), ROW).mean(1)).astype(np.float64)
     air = Air(grid, spectrogram, Floor(level), replace(samples, dc=0))
     base = float(quantile(running_median(level, CARRIER_BINS), BASE_SHARE))
     untested, carriers = np.ones(grid.bins, bool), air.floor.spurs
@@ -44,18 +45,21 @@ def first_floor(
         share = float(carriers[low:high].sum() / level[low:high].sum())
         frames = min(whole.frames, max(MOST_POINTS // (high - low), BLOCK // 2))
         hump = Patch(whole.start, whole.start + frames, low, high)
-        if noise_share := _signal_in(air, hump, level, share, protocols):
+        if noise_share := _signal_in(air, hump, level, share):
             _level_off(level, hump, noise_share)
+        elif channel := _channel_of(air, hump, level, protocols):
+            _level_off(level, channel, KNOWN_NOISE)
+            untested[channel.low : channel.high] = False
         if last:
             break
     return Floor(level)
 
 
 def _quiet_level(rows: np.ndarray) -> np.ndarray:
-    rows = rows[rows.any(1)].astype(np.float64) + LEAST_POWER  # digital silence is no noise
+    rows = rows[rows.any(1)] + np.float32(LEAST_POWER)  # digital silence is no noise
     if not len(rows):
         return np.full(rows.shape[1], LEAST_POWER)
-    rows += DYNAMIC_RANGE * rows.max()
+    rows += native.ROUNDING * rows.max()
     level, gains = _typical(rows)
     # A strong signal changes the floor, through the receiver's gain control and its distortion.
     calm = ~dilated((rows / level).max(1) > LOUD * gains, RECOVERY_ROWS)
@@ -81,13 +85,7 @@ def _hump(level: np.ndarray, untested: np.ndarray, peak: int, base: float) -> tu
     return run
 
 
-def _signal_in(
-    air: Air,
-    hump: Patch,
-    level: np.ndarray,
-    carrier_share: float,
-    protocols: Sequence[Recogniser],
-) -> float | None:
+def _signal_in(air: Air, hump: Patch, level: np.ndarray, carrier_share: float) -> float | None:
     """The share of the hump's power that is noise, if the hump is neither noise nor a spur."""
     power, signal = float(level[hump.low : hump.high].sum()), air.isolated(hump)
     if len(signal.samples) < 32:
@@ -106,14 +104,22 @@ def _signal_in(
         return DEEPEST
     if (flatness := kurtosis(typical)) < STEADY_KURTOSIS - carrier_share**2:
         return max(1 - (2 - flatness) ** 0.5, DEEPEST)
+    return None
+
+
+def _channel_of(
+    air: Air, hump: Patch, level: np.ndarray, protocols: Sequence[Recogniser]
+) -> Patch | None:
+    """All of it, if a protocol knows the hump, which a null or an echo may have cut short."""
     if hump.bins <= CARRIER_BINS:
         return None
-    box = air.grid.box(hump)
-    known = recognise(
-        protocols, Burst(box, power, power / box.width / 100, air.samples, ended=False)
-    )
-    fills = known and known.edges and known.edges[1] - known.edges[0] > 0.6 * box.width
-    return 0.01 if fills else None
+    box, power = air.grid.box(hump), float(level[hump.low : hump.high].sum())
+    burst = Burst(box, power, KNOWN_NOISE * power / box.width, air.samples, ended=False)
+    known = recognise(protocols, burst)
+    if not (known and known.edges) or known.edges[1] - known.edges[0] < 0.6 * box.width:
+        return None
+    low, high = air.grid.bins_of(*known.edges)
+    return hump.across(min(low, hump.low), max(high, hump.high))
 
 
 def _level_off(level: np.ndarray, hump: Patch, noise_share: float) -> None:

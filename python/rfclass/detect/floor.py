@@ -26,7 +26,8 @@ class Floor:
 
     def __init__(self, level: np.ndarray) -> None:
         self.gain = 1.0  # the usual one, of late
-        self._gains = np.ones(HISTORY, np.float32)
+        self.steady_since = self._heard_to = 0  # the frame from which it has been just that
+        self.gain_ring = np.ones(HISTORY, np.float32)
         self._pending, self._blocks = np.zeros(len(level)), 0
         count = len(level) // COLUMN
         self._columns = np.arange(0, count, -(-count // GAIN_COLUMNS), dtype=np.int32)
@@ -63,11 +64,14 @@ class Floor:
         beside = np.minimum(gains, self.gain)
         gains[1:] = np.maximum(gains[1:], beside[:-1])
         gains[:-1] = np.maximum(gains[:-1], beside[1:])
-        self._gains[start % HISTORY :][: ROW * len(gains)] = gains.repeat(ROW)
+        self.gain_ring[start % HISTORY :][: ROW * len(gains)] = gains.repeat(ROW)
+        self._heard_to = start + ROW * len(gains)
+        changed = not start or (gains != np.float32(self.gain)).any()
+        self.steady_since = self._heard_to if changed else self.steady_since
         return gains
 
     def gains(self, start: int, stop: int) -> Floats:
-        return from_ring(self._gains, start, stop)
+        return from_ring(self.gain_ring, start, stop)
 
     def spur_gains(self, gains: Floats) -> Floats:
         return np.maximum(gains / np.float32(self.gain), 1)
@@ -78,7 +82,7 @@ class Floor:
         if 1 / GAIN_STEP < gain / self.gain < GAIN_STEP or gain < SILENT_GAIN * self.gain:
             return False
         self.spurs = self.spurs * max(gain / self.gain, 1)
-        self.gain = gain
+        self.gain, self.steady_since = gain, self._heard_to
         self._into_cells()
         return True
 

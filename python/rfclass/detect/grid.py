@@ -1,9 +1,10 @@
 """The time-frequency grid, which is about the same in seconds and hertz at any sample rate."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..dsp.fft import fast_size
+from ..dsp.kernels import native
 from ..errors import RfclassError
 from .burst import Box
 
@@ -15,12 +16,11 @@ HISTORY = 16 * BLOCK
 
 
 def looks_in(frames: float, bins: float) -> float:
-    """Independent noise powers in a patch. Hann windows make neighbouring bins alike."""
-    return 0.95 * frames * (0.515 * bins + 0.45)
+    """Independent noise powers in a patch."""
+    return native.looks_in(frames, bins)
 
 
-@dataclass(frozen=True, slots=True)
-class Patch:
+class Patch(NamedTuple):
     """Frames `start` to `stop` of bins `low` to `high`."""
 
     start: int
@@ -75,8 +75,10 @@ class Grid:
         return math.ceil(seconds * self.frame_rate)
 
     def box(self, patch: Patch) -> Box:
-        lower, upper = ((edge - 0.5 - self.hop) * self.bin_hz for edge in (patch.low, patch.high))
-        return Box(self.time(patch.start), self.time(patch.stop), lower, upper)
+        start, stop, low, high = patch
+        middle, bin_hz = self.hop + 0.5, self.bin_hz
+        lower, upper = (low - middle) * bin_hz, (high - middle) * bin_hz
+        return Box(self.time(start), self.time(stop), lower, upper)
 
     def patch(self, box: Box) -> Patch:
         start = self.frame(box.start)

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..dsp.arrays import dilated, kurtosis, run_around
 from .air import Air
-from .band import Band, Neighbour, measure_band, spare_bins
-from .edges import find_band
+from .band import Band, Neighbour, find_band, measure_band
 from .gate import Gate
 from .grid import Grid, Patch
 from .track import Track
@@ -56,9 +54,7 @@ def grow(air: Air, track: Track, near: Near, edges: tuple[int, int] | None = Non
             if not (widely and band.spill > SPILL and before.level > SWEEP_LEVEL):
                 break
             widely = False  # a neighbour was timed with it
-        spare = spare_bins(band.high - band.low) if widely and band.level > SWEEP_LEVEL else 0
-        low, high = air.grid.clipped(band.low - spare, band.high + spare)
-        gate = Gate(air, replace(band, low=low, high=high), gain)
+        gate = Gate(air, band, gain, band.spare if widely and band.level > SWEEP_LEVEL else 0)
         if not (run := _timed(air, track, band, gate, near)):
             return False
         patch, on, before = run.patch, run.on, band
@@ -156,7 +152,7 @@ def _run(
     if not (ends := run_around(on, at, pause, hidden)):
         return None
     start, stop = ends
-    after = len(on) - stop - (0 if hidden is None else int(hidden[stop:].sum()))
+    after = len(on) - stop - int(np.count_nonzero(hidden[stop:]))
     patch = within.during(first + start, first + stop)
     return Run(
         patch, on[start:stop], presence.excess[start:stop], after > pause + gate.smoothing // 2

@@ -1,5 +1,8 @@
 """The IQ image and the harmonics of a signal, told by their phase, which is locked to its own."""
 
+from functools import reduce
+from operator import mul
+
 import numpy as np
 
 from ..dsp.arrays import power_of
@@ -13,6 +16,7 @@ from .track import Track
 ORDERS = (-1, -3, 5, -7, 3, 2, -2, 9, -5)
 COPY_ORDERS, COPY_SHARE = (-1, 1, -3, 3), 0.3
 COHERENT_SHARE, COHERENCE_CYCLES, CHANCE = 0.25, 1000, 14.0
+LEAST_SIZE = 1e-18  # of a sample whose square a float still holds
 
 
 def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
@@ -27,30 +31,44 @@ def is_harmonic(air: Air, track: Track, stronger: Track) -> bool:
     stop = min(stop, start + enough)
     stretch, least = Box(start, stop, box.lower, box.upper), COHERENT_SHARE * track.power
     if box.width < air.grid.bin_hz:  # rounding copies a narrow signal all over the band
+        width = 1.5 * (COPY_ORDERS[-1] * cause.width + box.width)
+        near_cause, near_box = (
+            air.samples.channel(each.centre, 4 * width, start=start, stop=stop, skirt=1)
+            for each in (cause, box)
+        )
         copies = (
-            _locked_power(air.samples, stretch, cause, order, box.centre, anywhere=True)
+            _locked_power(near_box, stretch, near_cause, cause, order, box.centre, anywhere=True)
             for order in COPY_ORDERS
         )
         return any(locked > COPY_SHARE * track.power for locked in copies)
+    # Only a sweep can be recognised from a piece of its harmonic.
+    whole = track.recognition and track.recognition.modulation != "css"
     for order in ORDERS:
         centre = box.centre + (order * cause.centre - box.centre + rate / 2) % rate - rate / 2
-        near = abs(centre - box.centre) < (abs(order) * cause.width + box.width) / 2
-        if near and _locked_power(air.samples, stretch, cause, order, centre) > least:
+        near = abs(centre - box.centre) < (box.width + (not whole) * abs(order) * cause.width) / 2
+        if near and _locked_power(air.samples, stretch, air.samples, cause, order, centre) > least:
             return True
     return False
 
 
 def _locked_power(
-    air: Baseband, box: Box, cause: Box, order: int, centre: float, anywhere: bool = False
+    air: Baseband,
+    box: Box,
+    cause_air: Baseband,
+    cause: Box,
+    order: int,
+    centre: float,
+    anywhere: bool = False,
 ) -> float:
     """The power in the box that is a harmonic at `centre`, or `anywhere` near it."""
     width = 1.5 * (abs(order) * cause.width + box.width)
     rate = air.rate / max(air.rate // width, 1)
-    source = air.channel(cause.centre, cause.width, rate, start=box.start, stop=box.stop)
-    size = np.abs(source.samples)
+    source = cause_air.channel(cause.centre, cause.width, rate, start=box.start, stop=box.stop)
+    size = np.sqrt(power_of(source.samples))
     if not size.any():
         return 0.0
-    copy = size / size.max() * _phasors(order * np.angle(source.samples))
+    phases = source.samples / np.maximum(size, np.float32(LEAST_SIZE))
+    copy = size / size.max() * reduce(mul, [phases if order > 0 else phases.conj()] * abs(order))
     made = Baseband(copy.astype(np.complex64), rate, centre, source.start).channel(
         box.centre, box.width
     )
@@ -65,8 +83,3 @@ def _locked_power(
     locked = match**2 / (count * power_of(expected).sum() or 1)
     by_chance = power_of(heard).mean() / (box.width * box.duration)
     return float(locked) if locked > CHANCE * by_chance else 0.0
-
-
-def _phasors(angles: np.ndarray) -> np.ndarray:
-    """Many times quicker than np.exp."""
-    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]

@@ -11,7 +11,7 @@ from ..dsp.kernels import native
 from ..dsp.threads import ThreadPool
 from .grid import BLOCK, COLUMN, HISTORY, ROW, Grid, Patch
 
-POINTS_IN_CACHE = 1 << 15
+POINTS_IN_CACHE, BATCHED_FRAMES = 1 << 16, 2 * ROW
 KEPT_CELL_BLOCKS = 4
 
 
@@ -22,15 +22,20 @@ class Spectrogram:
         self.grid = grid
         self.stop = 0  # frames so far
         self.first = 0  # those before it are digital silence
-        self._power = np.empty((HISTORY, grid.bins), np.float32)
+        self.ring = np.empty((HISTORY, grid.bins), np.float32)
         self._cells = np.empty((KEPT_CELL_BLOCKS * BLOCK // ROW, grid.bins // COLUMN), np.float32)
         window = hann(grid.bins) * np.tile([1, -1], grid.hop)  # 0 Hz goes to the middle bin
         self._window = np.repeat(window / np.sqrt(grid.bins * window @ window), 2).astype("f")
-        self._batch = max(1, POINTS_IN_CACHE // grid.bins // ROW) * ROW
+        self._batch = max(1, POINTS_IN_CACHE // grid.bins // BATCHED_FRAMES) * BATCHED_FRAMES
 
     @property
     def start(self) -> int:
         return max(self.first, -(-self.stop // BLOCK) * BLOCK - HISTORY)
+
+    def held(self, start: int, stop: int) -> tuple[int, int]:
+        """Those of the frames that are still held; at least one."""
+        start = min(max(start, self.start), self.stop - 1)
+        return start, max(min(stop, self.stop), start + 1)
 
     def extend(self, samples: Samples, pool: ThreadPool) -> None:
         """Add a block of whole rows. Only the stream's last block may be short."""
@@ -48,12 +53,12 @@ class Spectrogram:
         at, row = first % HISTORY, first // ROW % len(self._cells)
         native.frame_power(
             fft(spectra, out=spectra),
-            self._power[at : at + count],
+            self.ring[at : at + count],
             self._cells[row : row + count // ROW],
         )
 
     def power(self, patch: Patch) -> Floats:
-        return from_ring(self._power[:, patch.low : patch.high], patch.start, patch.stop)
+        return from_ring(self.ring[:, patch.low : patch.high], patch.start, patch.stop)
 
     def cells(self, start: int, stop: int) -> Floats:
         """Of whole rows among the last KEPT_CELL_BLOCKS blocks."""

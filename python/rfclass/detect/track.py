@@ -54,6 +54,8 @@ class Track:
         if self.sighting:
             return self.sighting.box
         box, known = grid.box(self.patch), self.recognition
+        if not (known or self.exact_stop) and self.exact_start is None:
+            return box
         edges = known.edges if known and known.edges else (box.lower, box.upper)
         start = box.start if self.exact_start is None else self.exact_start
         return Box(start, self.exact_stop or box.stop, *edges)

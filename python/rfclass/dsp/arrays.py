@@ -100,8 +100,5 @@ def quantile(values: np.ndarray, share: float) -> np.ndarray:
 
 
 def gamma_quantile(sigmas: float, looks: Count) -> Count:
-    """What a mean of `looks` unit noise powers passes as rarely as a Gaussian does `sigmas`.
-
-    This is Wilson and Hilferty's approximation, which errs on the safe side for few looks.
-    """
-    return (1 - 1 / (9 * looks) + sigmas / (3 * looks**0.5)) ** 3
+    """What a mean of `looks` unit noise powers passes as rarely as a Gaussian does `sigmas`."""
+    return native.gamma_quantile(sigmas, looks)

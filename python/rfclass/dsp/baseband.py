@@ -85,7 +85,7 @@ def _low_pass(band_steps: int, skirt: float, on_grid: bool) -> tuple[Floats, int
         reach = 1
     middle = math.ceil(reach) - 1
     phases = 1 if on_grid else math.ceil(TIMING_STEPS * band)
-    length = -(-2 * (middle + 1) // 16) * 16
+    length = -(-2 * (middle + 1) // 8) * 8
     offsets = np.arange(length) - middle - np.arange(phases)[:, None] / phases
     taps = np.sinc(band * offsets) * np.interp(np.abs(offsets) / reach, *_window(), right=0)
     return (taps / taps.sum(1, keepdims=True)).astype(np.float32), middle

@@ -3,9 +3,15 @@
 import numpy as np
 from ducc0 import fft as _ducc
 
+LONGEST_BATCHED = 10_000  # longer FFTs are quicker one by one, as they stay in the cache
+
 
 def fft(values: np.ndarray, size: int | None = None, out: np.ndarray | None = None) -> np.ndarray:
     """Of complex or real values, cut or padded with zeros to `size`. `out` may be `values`."""
+    if out is values and values.ndim > 1 and values.shape[-1] > LONGEST_BATCHED:
+        for row in values:
+            fft(row, out=row)
+        return values
     return _ducc.c2c(_sized(values, size), axes=(values.ndim - 1,), out=out)
 
 

@@ -11,7 +11,6 @@ from ...dsp.kernels import native
 
 FACTORS = range(5, 13)
 BANDWIDTHS = (31.25e3, 62.5e3, 125e3, 250e3, 500e3)
-LONGEST_BATCHED = 10_000  # longer FFTs are twice as quick one by one, as they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,4 @@ def dechirp(
     if count is None:
         count = max(int((len(samples) - length - first) // step) + 1, 0)
     products = native.windows(samples, first, step, count, undoing, size or length)
-    if products.shape[2] > LONGEST_BATCHED:
-        for row in products.reshape(-1, products.shape[2]):
-            fft(row, out=row)
-    elif count:
-        fft(products, out=products)
-    return products
+    return fft(products, out=products) if count else products
