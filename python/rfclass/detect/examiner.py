@@ -23,6 +23,7 @@ LEAST_REST_S, REST_SHARE = 20e-6, 0.25  # of the frame before it; less is that f
 SETTLED_FRAMES = BLOCK
 LEAST_POWER = 0.1  # of what it had; with less, the protocol's channel has lost it
 CLEAR_LEVEL = 3.0
+SKIRT_POWER = 0.01  # of a transmission's; a protocol hears nothing so faint in the same channel
 NEAR = 4  # frames or bins
 
 
@@ -123,7 +124,8 @@ class Examiner:
             and each.recognition.label == known.label
             and not each.cause
             and each.power > track.power / 2
-            and (other := each.box(grid)).shared_band(box) > other.width / 2
+            and (other := each.box(grid)).shared_band(box)
+            > (0 if SKIRT_POWER * each.power > track.power else other.width / 2)
             and other.shared_time(box) > min(other.duration, box.duration) / 4
             for each in self._tracker.around(track, track.patch)
         )

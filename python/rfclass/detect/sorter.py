@@ -27,7 +27,7 @@ def stands_alone(air: Air, track: Track, tracks: list[Track]) -> bool:
             if causes and not track.ended and box.duration * box.width < OWN_DATA_CYCLES:
                 return False  # they are alike in their preambles, whoever sent them
         cause = next((each for each in causes if _is_copy(air, track, each)), None)
-    elif not (cause := made_up_of(track, tracks)):
+    elif not (cause := made_up_of(track, tracks) or _ramp_of(air, track, tracks)):
         return _has_no_cause(air, track, causes[:MOST_CAUSES])
     if cause:
         track.blame(cause)
@@ -114,7 +114,21 @@ def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
         return None
     if patch.bins > LINE_BINS and 4 * sum(each.patch.bins for each in inside) < patch.bins:
         return None  # a wide signal that they lie on top of
-    return max(inside, key=lambda each: each.patch.stop)
+    parts = (each for each in inside if each.power > TONE_POWER * power / len(inside))
+    return max(parts, key=lambda each: each.patch.stop)
+
+
+def _ramp_of(air: Air, track: Track, tracks: list[Track]) -> Track | None:
+    """A search knows a transmission's ends only to a symbol, and its carrier may outlast them."""
+    patch = track.patch
+    for each in tracks:
+        if each.sighting and (rate := each.sighting.recognition.symbol_rate):
+            other, symbol = each.patch, air.grid.frames_in(1 / rate)
+            at_its_end = other.stop - symbol < patch.start and patch.stop < other.stop + symbol
+            inside = 2 * patch.shared_bins(other) >= min(patch.bins, other.bins)
+            if at_its_end and inside and track.ended and track.power < each.power:
+                return each
+    return None
 
 
 def _has_no_cause(air: Air, track: Track, causes: list[Track]) -> bool:

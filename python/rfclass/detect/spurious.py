@@ -24,6 +24,7 @@ LEAK_POWER, ENDS_APART = 0.02, 24
 PACKET_FRAMES = 12  # splatter comes in clicks, which are shorter
 SKIRT_FRAMES, SKIRT_VALLEY = 64, 0.3
 ONSET_S = 0.03
+SAME_BAND, SAME_POWER = 0.8, 1.5
 
 
 class Relation(Enum):
@@ -35,6 +36,8 @@ class Relation(Enum):
 
 
 def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -> Relation:
+    if _runs_on(track, stronger):
+        return Relation.PART
     own, other = track.patch, stronger.patch
     gate, other_gate = track.gate_in(air), stronger.gate_in(air)
     slack = SLACK + other_gate.smoothing
@@ -61,7 +64,7 @@ def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -
         return _within_its_band(track, stronger, theirs.excess, inside, on)
     if _take_turns(air, track, stronger, mine.excess, theirs.excess, my_frames, on):
         return Relation.PART
-    if _is_leak(air, track, stronger):
+    if _is_leak(air, track, stronger) or _is_sideband(air, track, stronger):
         return Relation.TOGETHER if track.ended else Relation.UNDECIDED
     together, alone, absent = (
         _mean(mine.excess, frames, own.bins)
@@ -99,6 +102,17 @@ def relation(air: Air, track: Track, stronger: Track, causes: Sequence[Track]) -
     return Relation.TOGETHER if track.ended or stronger.ended else Relation.UNDECIDED
 
 
+def _runs_on(track: Track, stronger: Track) -> bool:
+    """One takes over from the other with no pause, in the same band and at the same power."""
+    own, other = track.patch, stronger.patch
+    return (
+        abs(own.shared_frames(other)) <= SLACK < PACKET_FRAMES < min(own.frames, other.frames)
+        and own.shared_bins(other) > SAME_BAND * max(own.bins, other.bins)
+        and 1 / SAME_POWER < track.power / stronger.power < SAME_POWER
+        and not (stronger.recognition or stronger.done)
+    )
+
+
 def _mean(excess: np.ndarray, frames: np.ndarray, bins: int) -> tuple[float, float]:
     """The mean over the chosen frames, and how far noise may have moved it."""
     count = int(frames.sum())
@@ -118,6 +132,16 @@ def _is_leak(air: Air, track: Track, stronger: Track) -> bool:
     lead, tail = other.start - own.start, abs(own.stop - other.stop)
     beside = own.shared_bins(other) >= 0 and track.power < LEAK_POWER * stronger.power
     return beside and -ENDS_APART <= lead < air.grid.frames_in(ONSET_S) and tail < ENDS_APART
+
+
+def _is_sideband(air: Air, track: Track, stronger: Track) -> bool:
+    """A preamble repeats, so its faint sidebands are lines, which begin in the very same frame."""
+    own, other = track.patch, stronger.patch
+    return (
+        abs(own.start - other.start) <= SLACK
+        and own.frames < min(other.frames, air.grid.frames_in(ONSET_S))
+        and track.power < LEAK_POWER * stronger.power
+    )
 
 
 def _is_missed(my_frames: np.ndarray, without: np.ndarray) -> bool:

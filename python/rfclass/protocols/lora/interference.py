@@ -64,7 +64,7 @@ def without_packet(band: Baseband, mode: Mode, wanted: Mode | None = None) -> Ba
     if wanted:
         apart = abs(wanted.slope - mode.slope)
         window *= 2 if apart * window < wanted.bandwidth / 2 else 1
-        filled = min(apart * window, wanted.bandwidth) / band.rate
+        filled = min(apart * window, wanted.bandwidth, band.rate) / band.rate
     hop = fast_size(max(round(window * band.rate), LEAST_WINDOW) // 2)
     undoing = _tapered(mode.slope / band.rate**2, 2 * hop, 0.5)
     spectra = dechirp(padded(band.samples, hop, 2 * hop), undoing, step=hop)[:, 0]
