@@ -38,7 +38,7 @@ Spectrum::Spectrum(const Air& air, const Patch& patch, const bool* on, double ga
     for (int k = 0; k < patch.bins(); ++k) {
         noise[k] = air.noise[low + k] * gain + rounding;
         spurs[k] = air.spurs[low + k] * std::max(gain / air.usual_gain, 1.0);
-        heard[k] = mean[k] - noise[k] - spurs[k];
+        heard[k] = std::max(mean[k] - spurs[k], 0.0) - noise[k];  // a spur may have gone
     }
     excess = heard;
 }

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.accuracy.lora_sigfox import FLOOR_DB
 from gnuradio.rfclass.dsp.baseband import Baseband
 from gnuradio.rfclass.protocols.lora import Lora, Mode
+from gnuradio.rfclass.protocols.lora.interference import without_packet
 from gnuradio.rfclass.protocols.lora.preamble import CHEAP_CHIPS, FALSE_ALARMS, STRIDE, PreambleScan
 from gnuradio.rfclass.recordings import open_recording
 from gnuradio.rfclass.signals import Air, Receiver, random_message
@@ -113,3 +114,9 @@ def test_the_scans_rate_of_false_alarms():
     stated = looks * FALSE_ALARMS * CHEAP_CHIPS / mode.chips
     assert 0.1 * stated < len(PreambleScan(mode, 1e6, 0).advance(noise)) < 1.5 * stated
     assert sightings_in(Lora().search(1e6, None), noise.samples, 1e6) == []
+
+
+def test_a_fast_packet_is_taken_out_of_a_narrower_channel():
+    samples = white_noise(np.random.default_rng(0), 4096)
+    left = without_packet(Baseband(samples, 62.5e3), Mode(7, 125e3), Mode(5, 500e3))
+    assert left.samples.std() == pytest.approx(samples.std(), rel=0.3)

@@ -55,7 +55,7 @@ class Spectrum:
         self.spurs = floor.spurs[patch.low : patch.high] * max(gain / floor.gain, 1)
         mean = (weights / self.frames) @ power
         self.noise += DYNAMIC_RANGE * float(mean.max())
-        self.heard = mean - self.noise - self.spurs
+        self.heard = np.maximum(mean - self.spurs, 0) - self.noise
         self.excess = self.heard.copy()  # known signals may be taken out of this
 
     def band(self, low: int, high: int) -> Band:

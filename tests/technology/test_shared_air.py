@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from benchmarks.accuracy.technology_cases import CASES
 from benchmarks.accuracy.technology_scenes import Score
+from gnuradio import rfclass
+from gnuradio.rfclass.signals import Air, random_scene
+from gnuradio.rfclass.signals.lora import lora
 
 from support.technology import events_in
 
+STEADY_OPENINGS = ("ieee802154g", "ieee802154g", "ieee802154g", "sigfox")
 SCENES = {
     "strong_neighbour": 3,
     "noise_switches_on": 3,
@@ -27,3 +31,21 @@ def test_nearly_all_are_right_and_few_are_extra(name):
         score.add(events_in(scene), scene.boxes)
     allowed = max(score.sent.total() // 20, 1)
     assert max(len(score.missed), len(score.extra)) <= allowed, score.faults(scene.sample_rate)
+
+
+def test_strong_packets_leave_no_sidebands_and_no_ramps():
+    score = Score()
+    for number in range(10):
+        scene = random_scene((16, number), 1e6, 2.5, 8, kinds=STEADY_OPENINGS, snr_db=(35, 50))
+        score.add(events_in(scene), scene.boxes)
+    assert max(len(score.missed), len(score.extra)) <= score.sent.total() // 25, score.faults(1e6)
+
+
+def test_a_packet_is_heard_where_a_spur_has_gone():
+    rng = np.random.default_rng(17)
+    air = Air(rng, 1e6, 0.6)
+    air.add(lora(1e6, rng.bytes(20), 7, 500e3), 300_000, -100e3, 15)
+    scene = air.received()
+    scene.samples[:290_000] += 8 * np.exp(2j * np.pi * 0.1 * np.arange(290_000))
+    events = rfclass.stream([scene.samples], 1e6, deep=False)
+    assert [each.label for each in events if each.type == "transmission"] == ["lora_sf7"]

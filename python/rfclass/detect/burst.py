@@ -57,6 +57,18 @@ class Recognition:
     stop: float | None = None  # only if the frame itself says where it ends
     pause: float = 0.0  # seconds for which its power may fade without its having ended
     sync: Any = field(default=None, compare=False)  # the protocol's own, for the fingerprint
+    # If energy shows only pieces of it: the protocol's search follows it from here on.
+    sighting: "Sighting | None" = field(default=None, compare=False)
+
+
+@dataclass(eq=False)
+class Sighting:
+    """A transmission that a search follows. The search updates it in place until it ends."""
+
+    box: Box
+    power: float  # the mean square of its samples
+    recognition: Recognition
+    ended: bool = False
 
 
 @dataclass(eq=False)

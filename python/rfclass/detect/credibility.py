@@ -130,7 +130,8 @@ def time_exactly(air: Air, track: Track) -> None:
     )
     track.impulsive = filled < SHORTEST_S * signal.rate
     on = envelope > max(0.08 * top, noise * gamma_quantile(5.0, length / 1.5))
-    if run := run_around(on, int(envelope.argmax()), len(on)):
+    run = run_around(on, int(envelope.argmax()), len(on))
+    if run and 2 * powers[slice(*run)].sum() > powers.sum():  # or else it is a peak of the noise
         start, stop = (signal.start + edge / signal.rate for edge in run)
         if patch.frames < 2 * BRIEF_FRAMES:
             track.impulsive |= filled < SPARK_FILL * (run[1] - run[0] - length)

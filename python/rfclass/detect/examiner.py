@@ -7,13 +7,13 @@ from functools import partial
 from ..dsp.threads import ThreadPool
 from .air import Air
 from .band import Neighbour
-from .burst import Burst, Recognition
+from .burst import Burst, Recognition, Sighting
 from .credibility import time_exactly
 from .excision import lines_in, without_lines
 from .grid import BLOCK, Patch
 from .growth import STEADY_PAUSE, grow, pause_of
 from .isolation import burst_of
-from .recogniser import Recogniser, Sighting, recognise
+from .recogniser import Recogniser, recognise
 from .sorter import LINE_BINS, is_plainly_spurious, made_up_of, stands_alone
 from .track import Track, births
 from .tracker import Tracker
@@ -39,6 +39,7 @@ class Examiner:
         self._air, self._tracker, self._protocols, self._pool = air, tracker, protocols, pool
         searches = (each.search(air.grid.sample_rate, deep) for each in protocols)
         self._searches = [each for each in searches if each]
+        self._handed_over: list[Burst] = []
 
     def advance(self, final: bool, hurried: bool) -> None:
         tracker = self._tracker
@@ -123,7 +124,7 @@ class Examiner:
             each.recognition
             and each.recognition.label == known.label
             and not each.cause
-            and each.power > track.power / 2
+            and (each.power > track.power / 2 or abs(each.patch.start - track.patch.start) < NEAR)
             and (other := each.box(grid)).shared_band(box)
             > (0 if SKIRT_POWER * each.power > track.power else other.width / 2)
             and other.shared_time(box) > min(other.duration, box.duration) / 4
@@ -132,6 +133,14 @@ class Examiner:
 
     def _adopt(self, track: Track, known: Recognition) -> None:
         air, before, box = self._air, track.patch, track.box(self._air.grid)
+        if known.sighting and not self._reaches_into_another(track, known):
+            track.sighting, track.gate, track.keyed = known.sighting, None, False
+            self._copy_sighting(track, known.sighting)
+            self._handed_over.append(replace(burst_of(air, track), recognition=known))
+            return
+        known = replace(known, sighting=None)
+        if known.start is not None and self._reaches_into_another(track, known):
+            known = replace(known, start=None)
         if known.stop is not None and known.stop > air.samples.stop:
             known = replace(known, stop=None)
         if known.stop is not None and box.start < known.stop < box.stop - LEAST_REST_S:
@@ -156,6 +165,18 @@ class Examiner:
             track.patch = track.patch.during(
                 min(air.grid.frame(known.start), track.patch.start), track.patch.stop
             )
+
+    def _reaches_into_another(self, track: Track, known: Recognition) -> bool:
+        """A protocol that follows its symbols back in time may run on into the packet before."""
+        patch, start = track.patch, self._air.grid.frame(known.start or 0)
+        return any(
+            each.recognition
+            and each.recognition.modulation == known.modulation
+            and not each.cause
+            and each.patch.shared_bins(patch) > 0
+            and start + NEAR < each.patch.stop < patch.start - NEAR
+            for each in self._tracker.tracks
+        )
 
     def _rest_of(self, track: Track, start: float) -> Track:
         """Frames that follow each other closely are one run of energy."""
@@ -207,6 +228,7 @@ class Examiner:
     def _search(self, final: bool) -> None:
         air, tracks = self._air, self._tracker.tracks
         heard = [burst_of(air, each) for each in tracks if not (each.cause or each.sighting)]
+        heard, self._handed_over = heard + self._handed_over, []
         tasks = (partial(each.advance, air.samples, heard, final) for each in self._searches)
         for sighting in [each for found in self._pool.run(tasks) for each in found]:
             if twin := self._twin_of(sighting):
@@ -214,12 +236,15 @@ class Examiner:
             else:
                 tracks.append(self._track_of(sighting))
         for track in tracks:
-            if (seen := track.sighting) and not track.cause:
-                patch, track.ended = air.grid.patch(seen.box), seen.ended
-                track.patch = (
-                    patch if track.ended else patch.during(patch.start, air.spectrogram.stop)
-                )
-                track.power, track.recognition = seen.power, seen.recognition
+            if track.sighting and not track.cause:
+                self._copy_sighting(track, track.sighting)
+
+    def _copy_sighting(self, track: Track, seen: Sighting) -> None:
+        patch, now = self._air.grid.patch(seen.box), self._air.spectrogram.stop
+        if seen.ended and not track.ended and track.patch.stop > patch.stop + NEAR:
+            self._tracker.retry(patch.during(patch.stop + NEAR, now), seen.power)  # what it masked
+        track.patch = patch if seen.ended else patch.during(patch.start, now)
+        track.ended, track.power, track.recognition = seen.ended, seen.power, seen.recognition
 
     def _twin_of(self, sighting: Sighting) -> Track | None:
         """Where its energy shows well, that follows it more promptly than a search can."""

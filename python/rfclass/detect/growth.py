@@ -1,7 +1,7 @@
 """Grow a track from a CFAR hit to its whole box, and follow it from block to block."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,12 +84,13 @@ def follow(air: Air, track: Track, near: Near) -> None:
         track.power += (power - track.power) * len(fresh) / track.on_frames
 
 
-def pause_of(grid: Grid, track: Track, gate: Gate) -> int:
-    """The frames for which it may be off without having ended."""
+def pause_of(grid: Grid, track: Track, gate: Gate, covered: float = 0.0) -> int:
+    """The frames for which it may seem off without having ended, if a share of it is `covered`."""
     pause = max(STEADY_PAUSE, 2 * gate.smoothing)
     if known := track.recognition:
-        # A notch can hide the end of one chirp and the beginning of the next.
-        hidden = min(LEAST_HIDDEN + 3 * gate.band.faded, 1) / (known.symbol_rate or math.inf)
+        # A notch or a narrow signal can hide the end of one chirp and the beginning of the next.
+        share = LEAST_HIDDEN + 3 * (gate.band.faded + covered)
+        hidden = min(share, 1) / (known.symbol_rate or math.inf)
         clear = gate.smoothing == 1 and known.modulation != "ook"  # then a fade shows in its band
         return pause + int(grid.frame_rate * (hidden if clear else max(hidden, known.pause)))
     if not track.keyed:
@@ -136,7 +137,7 @@ def _run(
     air: Air, track: Track, gate: Gate, within: Patch, near: Near, sure: int | None = None
 ) -> Run | None:
     """The frames that are on around a `sure` one, or else around the track's anchor."""
-    presence = gate.presence(within.start, within.stop, near(track, within))
+    presence = gate.presence(within.start, within.stop, others := near(track, within))
     first, on, hidden = presence.start, presence.on, presence.hidden
     if track.keyed and not track.recognition:
         on = on & dilated(presence.firm, STEADY_PAUSE)
@@ -151,9 +152,20 @@ def _run(
     pause = pause_of(air.grid, track, gate)
     if not (ends := run_around(on, at, pause, hidden)):
         return None
+    if track.recognition and (covered := _covered(gate.band, first + ends[1], others)):
+        pause = pause_of(air.grid, track, gate, covered)
+        ends = run_around(on, at, pause, hidden) or ends
     start, stop = ends
     after = len(on) - stop - int(np.count_nonzero(hidden[stop:]))
     patch = within.during(first + start, first + stop)
     return Run(
         patch, on[start:stop], presence.excess[start:stop], after > pause + gate.smoothing // 2
     )
+
+
+def _covered(band: Band, frame: int, others: Sequence[Neighbour]) -> float:
+    """The share of the band that signals within it take at a moment."""
+    moment = Patch(frame - STEADY_PAUSE, frame + STEADY_PAUSE, band.low - 1, band.high + 1)
+    patches = (each.patch for each in others if not each.spurious)
+    inside = (each for each in patches if 2 * moment.shared_bins(each) > each.bins)
+    return sum(each.bins for each in inside if moment.shared_frames(each) > 0) / moment.bins

@@ -2,20 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..dsp.baseband import Baseband
-from .burst import Box, Burst, Recognition
-
-
-@dataclass(eq=False)
-class Sighting:
-    """A transmission that a search has found. The search updates it in place until it ends."""
-
-    box: Box
-    power: float  # the mean square of its samples
-    recognition: Recognition
-    ended: bool = False
+from .burst import Burst, Recognition, Sighting
 
 
 class Search(ABC):
@@ -27,6 +16,7 @@ class Search(ABC):
 
         `air` is the whole band up to now: at least its last 0.45 s, and 3 s up to 2.5 MS/s.
         `heard` is what energy has shown lately; one that is recognised needs no sighting.
+        It takes over one whose recognition has a sighting.
         After a `final` call every sighting has ended.
         """
 

@@ -6,7 +6,7 @@ from .air import Air
 from .burst import Box
 from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
 from .harmonics import is_harmonic
-from .spurious import ENDS_APART, PART_POWER, Relation, are_near, relation
+from .spurious import ENDS_APART, LEAK_POWER, PART_POWER, Relation, are_near, relation
 from .track import Track
 
 NEAR_FRAMES, NEAR_BINS = 8, 4
@@ -73,7 +73,11 @@ def _precedes(one: Track, other: Track) -> bool:
 def _is_copy(air: Air, track: Track, other: Track) -> bool:
     """A recognised signal may be found twice, or be the image or a harmonic of another."""
     assert track.recognition
-    if not other.recognition or other.recognition.modulation != track.recognition.modulation:
+    if not other.recognition:  # the copy may be the first that a protocol knows
+        faint = track.power < LEAK_POWER * other.power and not track.sighting
+        together = abs(track.patch.start - other.patch.start) < ENDS_APART
+        return faint and together and is_harmonic(air, track, other)
+    if other.recognition.modulation != track.recognition.modulation:
         return False
     box, others = track.box(air.grid), other.box(air.grid)
     if other.recognition.label == track.recognition.label and _coincide(box, others):
@@ -112,6 +116,9 @@ def made_up_of(track: Track, tracks: list[Track]) -> Track | None:
     power = sum(each.power * share for each, share in zip(inside, shares, strict=True))
     if 3 * power < track.power or sum(shares) < 0.6:
         return None
+    low, high = min(each.patch.low for each in inside), max(each.patch.high for each in inside)
+    if patch.bins - patch.shared_bins(patch.across(low, high)) > NEAR_BINS + patch.bins // 3:
+        return None  # a signal on the next channel, which overlaps theirs
     if patch.bins > LINE_BINS and 4 * sum(each.patch.bins for each in inside) < patch.bins:
         return None  # a wide signal that they lie on top of
     parts = (each for each in inside if each.power > TONE_POWER * power / len(inside))

@@ -135,10 +135,11 @@ def _is_leak(air: Air, track: Track, stronger: Track) -> bool:
 
 
 def _is_sideband(air: Air, track: Track, stronger: Track) -> bool:
-    """A preamble repeats, so its faint sidebands are lines, which begin in the very same frame."""
+    """Those of a preamble begin with the packet, to the frame, and those of a payload end so."""
     own, other = track.patch, stronger.patch
+    begins, ends = own.start - other.start, other.stop - own.stop
     return (
-        abs(own.start - other.start) <= SLACK
+        (-SLACK <= begins <= 2 * SLACK or (stronger.ended and abs(ends) <= SLACK))
         and own.frames < min(other.frames, air.grid.frames_in(ONSET_S))
         and track.power < LEAK_POWER * stronger.power
     )

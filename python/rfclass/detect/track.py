@@ -5,10 +5,9 @@ from itertools import count
 
 from .air import Air
 from .band import Neighbour, measure_band
-from .burst import Box, Recognition
+from .burst import Box, Recognition, Sighting
 from .gate import Gate
 from .grid import Grid, Patch
-from .recogniser import Sighting
 
 births = count()
 

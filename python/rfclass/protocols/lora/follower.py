@@ -1,11 +1,10 @@
 """Find where a faint packet begins and ends, by a CUSUM of its symbols."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...detect.burst import Box
-from ...detect.recogniser import Sighting
+from ...detect.burst import Box, Sighting
 from .fit import PEAK_SHARE, Fit, Source
 from .symbols import LEAST_SYMBOLS, TIMINGS, chips_of, demodulate
 
@@ -13,15 +12,23 @@ from .symbols import LEAST_SYMBOLS, TIMINGS, chips_of, demodulate
 PAR, MAX_STEP = 3.5, 3.5
 DROWNED, DROWNED_STEP = 3.0, -0.2  # a symbol with this much more power in its channel tells little
 FAINTEST = 0.1  # of the packet's level: less is a window that only touches it
+LEAST_PURITY = 0.25  # of the share of the power that its peaks held; other slopes have less
+CLEAR_SHARE = 0.5  # of the power in its channel
 CLICK_WEIGHT = 3.0
 GIVE_UP = 20.0  # below the highest sum, which outlasts the delimiter
 BACK_SYMBOLS, DELIMITER_SYMBOLS = 16, 4
 LONGEST_S = 20.0
 
 
+@dataclass(eq=False)
+class Followed(Sighting):
+    follower: "Follower" = field(kw_only=True)
+
+
 class Follower:
     def __init__(self, fit: Fit, source: Source, earliest: float) -> None:
         self.mode, self._centre = fit.mode, fit.centre
+        self.clear = fit.symbols.peaks.sum() > CLEAR_SHARE * fit.symbols.totals.sum()
         self._level = float(np.median(fit.symbols.peaks))
         self._total = float(np.median(fit.symbols.totals))
         period, anchor = self.mode.period, fit.symbols.start + fit.mode.period
@@ -29,7 +36,7 @@ class Follower:
         self._next, self._deficit, self._stop = anchor, 0.0, max(anchor, start) + period
         recognition = replace(fit.recognition, start=start)
         box = Box(start, self._stop, *fit.edges)
-        self.sighting = Sighting(box, fit.signal_power, recognition)
+        self.sighting = Followed(box, fit.signal_power, recognition, follower=self)
 
     def advance(self, source: Source, now: float, final: bool) -> None:
         sighting, period = self.sighting, self.mode.period
@@ -80,6 +87,7 @@ class Follower:
         clicks = demodulate(chips, mode.opposite, mode.chips // TIMINGS).surprises - PAR
         surprises = np.maximum(windows.surprises - CLICK_WEIGHT * np.maximum(clicks, 0), 0)
         surprises *= windows.peaks > FAINTEST * self._level
+        surprises *= windows.peaks * self._total > LEAST_PURITY * self._level * windows.totals
         whole = len(surprises) // TIMINGS * TIMINGS
         steps = np.minimum(surprises[:whole].reshape(-1, TIMINGS).max(1) - PAR, MAX_STEP)
         drowned = windows.totals[:whole:TIMINGS] > DROWNED * self._total

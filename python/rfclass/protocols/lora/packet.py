@@ -52,10 +52,11 @@ class Packet:
         left = float(np.median(symbols.totals)) - NOISE_DOUBT * self.noise * symbols.mode.bandwidth
         return peak < max(RESIDUE * self.power, LEAST_SHARE * left)
 
-    def made(self, box: Box, power: float) -> bool:
-        """A transmitter's distortion sweeps at twice the slope, and begins with the packet."""
+    def made(self, symbols: Symbols, box: Box, power: float) -> bool:
+        """Its distortion is faint. It begins with it, or is its payload at twice the slope."""
         together = abs(box.start - self.box.start) < PRODUCT_SYMBOLS * self.mode.period
-        return together and power < PRODUCT * self.power
+        doubled = abs(symbols.mode.slope) == 2 * abs(self.mode.slope) and not symbols.repeat
+        return (together or doubled) and power < PRODUCT * self.power
 
     def hidden_preambles(self, air: Baseband) -> list[Candidate]:
         """Those of other spreading factors on its channel, since the last call."""

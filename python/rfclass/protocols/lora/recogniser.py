@@ -67,9 +67,13 @@ def _shows_its_ends(burst: Burst, fit: Fit) -> bool:
     box = burst.box
     return (
         fit.signal_power > TIMED_SNR * burst.noise * fit.mode.bandwidth
-        and not (burst.ended and box.duration < SHORTEST_PACKET * fit.mode.period)
+        and not _is_piece(burst, fit)
         and not any(box.meets(each) and each.width > box.width / 2 for each in burst.neighbours)
     )
+
+
+def _is_piece(burst: Burst, fit: Fit) -> bool:
+    return burst.ended and burst.box.duration < SHORTEST_PACKET * fit.mode.period
 
 
 def _timed(burst: Burst, fit: Fit) -> Recognition:
@@ -78,6 +82,8 @@ def _timed(burst: Burst, fit: Fit) -> Recognition:
     follower = Follower(fit, source, burst.air.start)
     follower.advance(source, min(burst.air.stop, burst.box.stop + FOLLOWED * period), False)
     box, ended = follower.sighting.box, follower.sighting.ended
+    if _is_piece(burst, fit) and not ended and box.start < burst.box.start - END_DOUBT * period:
+        return replace(follower.sighting.recognition, sighting=follower.sighting)
     start = box.start if abs(box.start - burst.box.start) > END_DOUBT * period else None
     stop = box.stop if ended and abs(box.stop - burst.box.stop) > END_DOUBT * period else None
     return replace(fit.recognition, start=start, stop=stop, pause=FAINT_PAUSE * period)

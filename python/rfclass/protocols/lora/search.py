@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...detect.burst import Box, Burst
-from ...detect.recogniser import Search, Sighting
+from ...detect.burst import Box, Burst, Sighting
+from ...detect.recogniser import Search
 from ...dsp.baseband import Baseband
 from .chirps import Mode, Sync
 from .fit import Source, best_fit, surroundings
-from .follower import Follower
+from .follower import Followed, Follower
 from .interference import without_carriers, without_packet, without_pulses
 from .packet import Packet
 from .preamble import GATEWAY_FACTORS, Candidate, PreambleScan
@@ -18,6 +18,7 @@ DEEP_MODES = (
     *(Mode(factor, 125e3) for factor in GATEWAY_FACTORS),
     Mode(7, 250e3),
     Mode(8, 250e3),
+    Mode(7, 500e3),
     Mode(8, 500e3),
 )
 BATCH_S = 0.12  # several blocks are searched at once, which takes fewer calls
@@ -38,6 +39,8 @@ class LoraSearch(Search):
     def advance(self, air: Baseband, heard: Sequence[Burst], final: bool) -> list[Sighting]:
         self._note(heard)
         for follower in self._followers:
+            if follower.clear:  # it masks weaker packets until its end is known
+                follower.advance(self._source(air, follower.mode), air.stop, final)
             follower.presume(air.stop)
         if air.stop - self._searched < BATCH_S and not final:
             return []
@@ -61,7 +64,9 @@ class LoraSearch(Search):
         for host in self._hosts.values():
             host.ended = True
         for burst in heard:
-            if burst.recognition and isinstance(sync := burst.recognition.sync, Sync):
+            if (known := burst.recognition) and isinstance(known.sighting, Followed):
+                self._followers.append(known.sighting.follower)
+            elif known and isinstance(sync := known.sync, Sync):
                 half = sync.mode.bandwidth / 2
                 box = Box(burst.box.start, burst.box.stop, sync.centre - half, sync.centre + half)
                 host = self._hosts.setdefault(sync, Packet(sync.mode, box, False))
@@ -106,7 +111,7 @@ class LoraSearch(Search):
             return None
         follower = Follower(fit, source, air.start)
         box = follower.sighting.box
-        if any(host.made(box, fit.signal_power) for host in hosts):
+        if any(host.made(fit.symbols, box, fit.signal_power) for host in hosts):
             return None
         return (
             None

@@ -11,7 +11,7 @@ from ...dsp.kernels import native
 from ..false_alarms import gamma_threshold
 from .chirps import Mode, dechirp, references
 
-LEAST_SYMBOLS = 3
+LEAST_SYMBOLS, LEAST_REPEATS = 3, 4
 TIMINGS = 4  # tried within a symbol
 FALSE_ALARMS = 1e-10  # the chance that noise passes for symbols, at one timing
 CLEAR_SURPRISE = 20.0
@@ -50,6 +50,12 @@ class Symbols:
     def faint(self) -> bool:
         """Their profile is too noisy to rule another bandwidth in or out."""
         return bool(self.surprises.mean() < CLEAR_SURPRISE)
+
+    @property
+    def repeat(self) -> bool:
+        """As those of a preamble do."""
+        apart = (self.bins[:, None] - self.bins + 1) % self.mode.chips
+        return bool((apart <= 2).sum(1).max() >= LEAST_REPEATS)
 
     def beat_noise(self, chance: float = FALSE_ALARMS) -> bool:
         """By Fisher's method."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...detect.burst import Burst
-from ...detect.recogniser import Search, Sighting
+from ...detect.burst import Burst, Sighting
+from ...detect.recogniser import Search
 from ...dsp.arrays import power_of
 from ...dsp.baseband import Baseband
 from .frame import (

@@ -45,7 +45,7 @@ def _long_field(samples: Samples, short: int, offset: float) -> tuple[int, float
         return None
     pair = mixed(samples[first : first + 2 * SIZE], -offset).reshape(2, SIZE)
     rest = np.angle(np.vdot(*pair)) / (2 * np.pi * SIZE)
-    channels = fft(mixed(pair.ravel(), -rest).reshape(2, SIZE).sum(0))[_BINS] * _LONG
+    channels = fft(mixed(pair.ravel(), -rest).reshape(2, SIZE).sum(0, dtype=complex))[_BINS] * _LONG
     products = channels[:, 1:] * channels[:, :-1].conj()
     sums = products.sum(1)
     best = int(np.abs(sums).argmax())
