@@ -75,10 +75,20 @@ class Detector:
         tracks = self._stages.tracker.tracks if self._stages else []
         return any(not (each.ended or each.done) for each in tracks)
 
+    def hold(self, samples: Samples) -> bool:
+        """Take them, and say so, if they complete no block. That is far quicker than a push."""
+        if quiet := len(samples) < self._room:
+            self._samples.append(samples)
+        return quiet
+
+    @property
+    def _room(self) -> int:
+        return (self._spectrogram.stop + BLOCK + 1) * self._grid.hop - self._samples.stop
+
     def push(self, samples: Samples) -> Iterator[list[Report]]:
         """The reports of each block. Their bursts hold views of the stream, until the next."""
         held, hop = self._samples, self._grid.hop
-        while len(samples) >= (room := (self._spectrogram.stop + BLOCK + 1) * hop - held.stop):
+        while len(samples) >= (room := self._room):
             held.append(samples[:room])
             samples = samples[room:]
             if reports := self._work(held.view(self._spectrogram.stop * hop, held.stop), False):

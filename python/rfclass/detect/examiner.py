@@ -89,7 +89,8 @@ class Examiner:
                 time_exactly(air, track)
         bursts = [burst_of(air, each, tracker.around(each, each.patch)) for each in due]
         tasks = (partial(self._recognise, *each) for each in zip(due, bursts, strict=True))
-        found = [None] * len(due) if hurried else self._pool.run(tasks)
+        samples = sum(each.box.duration for each in bursts) * air.grid.sample_rate
+        found = [None] * len(due) if hurried else self._pool.run(tasks, samples)
         for track, burst, known, settled in zip(due, bursts, found, seen, strict=True):
             # A channel that fills little of a settled box is that of a packet on top of it.
             on_top = (

@@ -16,7 +16,7 @@ def explained(air: Air, hits: np.ndarray, track: Track) -> np.ndarray:
     frames, bins = GUARD_FRAMES + (gate.smoothing if gate else 0), GUARD_BINS + patch.bins // 16
     mask = Patch(patch.start - frames, patch.stop + frames, patch.low - bins, patch.high + bins)
     touched = touching(hits, mask)
-    if len(inside := hits[touched]):
+    if len(inside := hits.compress(touched, 0)):
         touched[touched] = inside[:, POWER] < ABOVE * _gain_since(air, track) * _most(inside, track)
     return touched
 

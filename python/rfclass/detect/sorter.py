@@ -5,11 +5,12 @@ import math
 from .air import Air
 from .burst import Box
 from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
+from .grid import Patch
 from .harmonics import is_harmonic
 from .spurious import ENDS_APART, LEAK_POWER, PART_POWER, Relation, are_near, relation
-from .track import Track
+from .track import Track, overlapping
 
-NEAR_FRAMES, NEAR_BINS = 8, 4
+NEAR_FRAMES, NEAR_BINS, ALL_BINS = 8, 4, 1 << 30
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
 MOST_CAUSES, LINE_BINS = 4, 12
@@ -50,12 +51,11 @@ def _causes(track: Track, tracks: list[Track]) -> list[Track]:
     Those that it touches come first, and then the strongest.
     """
     patch, power = track.patch, track.power
+    during = Patch(patch.start - NEAR_FRAMES, patch.stop + NEAR_FRAMES, -1, ALL_BINS)
     causes = [
         each
-        for each in tracks
-        if each.patch.start < patch.stop + NEAR_FRAMES
-        and each.patch.stop > patch.start - NEAR_FRAMES
-        and each is not track
+        for each in overlapping(tracks, during)
+        if each is not track
         and (each.announced or not each.done)
         and each.power > power * (TONE_POWER if _precedes(each, track) else 1 / TONE_POWER)
     ]
@@ -79,12 +79,14 @@ def _is_copy(air: Air, track: Track, other: Track) -> bool:
         return faint and together and is_harmonic(air, track, other)
     if other.recognition.modulation != track.recognition.modulation:
         return False
+    if other.patch.shared_bins(track.patch) < -NEAR_BINS and track.power >= other.power:
+        return False
     box, others = track.box(air.grid), other.box(air.grid)
     if other.recognition.label == track.recognition.label and _coincide(box, others):
         return other.announced or other.power * others.duration >= track.power * box.duration
     if track.sighting:
         return track.power < other.power and is_harmonic(air, track, other)
-    slack = max(3 / (other.recognition.symbol_rate or math.inf), ENDS_APART / air.grid.frame_rate)
+    slack = max(3 / (other.recognition.symbol_rate or math.inf), NEAR_FRAMES / air.grid.frame_rate)
     begins_with_it = abs(box.start - others.start) < slack or track.level < FAINT_LEVEL
     return (
         begins_with_it

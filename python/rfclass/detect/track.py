@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import count
 
+from ..dsp.kernels import native
 from .air import Air
 from .band import Neighbour, measure_band
 from .burst import Box, Recognition, Sighting
@@ -88,3 +89,7 @@ class Track:
         self.ended &= part.ended
         self.joined, self.looked_at = True, 0
         part.blame(self)
+
+
+def overlapping(tracks: list[Track], patch: Patch) -> list[Track]:
+    return native.overlapping(tracks, *patch)

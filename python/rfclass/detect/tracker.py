@@ -11,7 +11,7 @@ from .credibility import is_more_noise, is_worth_following
 from .grid import BLOCK, ROW, Patch
 from .growth import follow, grow
 from .mask import ABOVE, explained
-from .track import Track
+from .track import Track, overlapping
 
 MOST_CANDIDATES, MOST_A_MHZ = 48, 16  # in one block: a bound on the work
 YOUNG_FRAMES = 6  # too little to measure; it waits for the next block
@@ -56,14 +56,12 @@ class Tracker:
         """The other tracks that share the patch's time, within two of its widths."""
         reach = 2 * patch.bins + NEAR_BINS
         start, stop = patch.start - NEAR_FRAMES, patch.stop + NEAR_FRAMES
-        low, high = patch.low - reach, patch.high + reach
         return [
             each
-            for each in self.tracks
-            if (other := each.patch).low < high
-            and other.high > low
-            and other.start < stop
-            and (other.stop > start or not each.ended)
+            for each in overlapping(
+                self.tracks, Patch(-1, stop, patch.low - reach, patch.high + reach)
+            )
+            if (each.patch.stop > start or not each.ended)
             and track.born not in (each.born, each.cause and each.cause.born)
         ]
 
@@ -81,13 +79,13 @@ class Tracker:
         earliest = hits[:, START].min(initial=np.inf) - BLOCK // 8
         for track in self.tracks:
             if len(hits) and track.patch.stop > earliest:
-                hits = hits[~explained(self._air, hits, track)]
+                hits = hits.compress(~explained(self._air, hits, track), 0)
         while len(hits) and self._room:
             self._room -= 1
             best = int(hits[:, SCORE].argmax())
             taken = self._try(hits, best, waiting, final)
             taken[best] = True
-            hits = hits[~taken]
+            hits = hits.compress(~taken, 0)
         self.dropped += count_apart(hits)
         self._hits = np.concatenate(waiting)
 

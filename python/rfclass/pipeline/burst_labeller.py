@@ -55,6 +55,8 @@ class BurstLabeller(Labeller):
 
     def push(self, samples: Samples) -> list[Finding]:
         self._detector.hurried, self._detector.tuning = self.hurried, self.frequency
+        if self._detector.hold(samples):
+            return []
         return self._findings(self._detector.push(samples))
 
     def finish(self) -> list[Finding]:
@@ -76,7 +78,8 @@ class BurstLabeller(Labeller):
             judge.frequency = self.frequency
         bursts = dict.fromkeys(report.burst for report in reports)  # a short one is reported twice
         tasks = (partial(self._measure, burst) for burst in bursts)
-        measured = dict(zip(bursts, self._detector.pool.run(tasks), strict=True))
+        samples = sum(each.box.duration for each in bursts) * self._rate
+        measured = dict(zip(bursts, self._detector.pool.run(tasks, samples), strict=True))
         return [self._finding(report, measured[report.burst]) for report in reports]
 
     def _measure(self, burst: Burst) -> Sequence[Any]:
