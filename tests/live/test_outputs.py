@@ -16,7 +16,7 @@ from gnuradio.rfclass.outputs.zmq import Publisher, Subscriber
 from gnuradio.rfclass.pipeline.events import Event
 
 from support.bursts import RATE
-from support.sensor import RFCLASS, free_endpoint, running
+from support.sensor import RFCLASS, free_endpoint, live, running
 
 SENSOR = """
 import itertools, sys, time
@@ -130,3 +130,13 @@ def test_subscribers_find_a_sensor_again_after_it_lost_power(tmp_path_factory, c
         flowgraph.wait()
     for text in (said, caplog.text):
         assert 0 <= text.index("Lost the connection") < text.index(f"Reconnected to ipc://{path}")
+
+
+def test_a_first_run_prints_only_events(toy_radio, tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    for name in ("GR_CONF_LOG_LOG_FILE", "GR_CONF_LOG_LOG_LEVEL"):
+        monkeypatch.delenv(name, raising=False)
+    with live(toy_radio, RATE, "--seconds", 0.5) as sensor:
+        assert "vmcircbuf" not in sensor.end()
+    assert sensor.events[-1]["final"]

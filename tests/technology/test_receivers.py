@@ -1,9 +1,11 @@
 """What receivers and editors do to a capture must add no event and lose none."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
+from benchmarks.accuracy import lora_sigfox
 from gnuradio.rfclass.signals import Air, Receiver, Scene
 from gnuradio.rfclass.signals.waveform import filtered, phasor, white_noise
 
@@ -113,3 +115,9 @@ def test_one_bit_of_noise_leaves_no_copy_of_sigfox():
     for frequency in (51_234, -170_010, 303_000):
         scene = air_with(waveform("sigfox"), frequency, snr_db=26).received(Receiver(dc=0.5))
         assert_all_right(Scene(np.round(0.35 * scene.samples), RATE, scene.boxes))
+
+
+def test_a_dc_offset_under_a_first_packet_is_no_transmission():
+    make = partial(lora_sigfox.packet, 312.5e3, 8, 125e3)
+    for seed in range(20, 30):
+        assert_all_right(lora_sigfox.alone(make, 312.5e3, 10, seed))

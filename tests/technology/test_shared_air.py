@@ -1,7 +1,10 @@
 """Rates over several scenes in which one signal could hide or double another."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from benchmarks.accuracy import lora_sigfox
 from benchmarks.accuracy.technology_cases import CASES
 from benchmarks.accuracy.technology_scenes import Score
 from gnuradio import rfclass
@@ -49,3 +52,9 @@ def test_a_packet_is_heard_where_a_spur_has_gone():
     scene.samples[:290_000] += 8 * np.exp(2j * np.pi * 0.1 * np.arange(290_000))
     events = rfclass.stream([scene.samples], 1e6, deep=False)
     assert [each.label for each in events if each.type == "transmission"] == ["lora_sf7"]
+
+
+def test_a_packet_that_energy_shows_only_in_pieces_is_one_event():
+    make = partial(lora_sigfox.packet, 250e3, 11, 125e3)
+    score = lora_sigfox.scored(lora_sigfox.alone(make, 250e3, -8, seed) for seed in range(20))
+    assert max(len(score.missed), len(score.extra)) <= 1, score.faults(250e3)

@@ -86,6 +86,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # Spinning while idle gains nothing here, and is many times slower on busy cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # GNU Radio would log among the events, as it does for a user who has no preferences yet.
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
+    os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
     logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
     logging.getLogger("gnuradio.rfclass").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters

@@ -96,6 +96,9 @@ def is_dc_offset(air: Air, track: Track, driven: bool) -> bool:
     patch = air.held(track.patch)
     if patch.bins > DC_BINS or not patch.low <= air.grid.hop < patch.high:
         return False
+    known = float(air.floor.spurs[max(patch.low - 1, 0) : patch.high + 1].sum())
+    if 0.5 < (abs(air.samples.dc) ** 2 - known) / track.power < 2:
+        return True  # the floor lacks the offset, as a signal lay on it from the start
     box = air.grid.box(patch)
     signal = air.samples.channel(0, box.width + 2 * abs(box.centre), start=box.start, stop=box.stop)
     samples = signal.samples.astype(complex)

@@ -26,7 +26,7 @@ CLEAR_SNR = 2.0  # in its own band; below this the slope may not show without de
 CLEAR_SAMPLES, FAINT_SAMPLES = 1024, 8192  # that are tried for a slope
 FOREIGN_POWER = 1.2  # over the burst's own: a carrier or a neighbour may hide its slope
 POWER_SPREAD = 12.0  # between a burst's power and that of its chirps
-TIMED_SNR, FAINT_PAUSE = 0.5, 4  # in its channel; in symbols
+TIMED_SNR, FAINT_PAUSE = 1.3, 4  # in its channel; in symbols
 SHORTEST_PACKET, FOLLOWED, END_DOUBT = 16, 400, 1.5  # symbols
 END_MARGIN = 0.1  # of an ended burst, as energy can put its end late
 FAINT_BOX = 0.3, 1.6  # in bandwidths
@@ -66,10 +66,14 @@ def _shows_its_ends(burst: Burst, fit: Fit) -> bool:
     """Energy does not, below the noise or under another signal, or if it gave only a piece."""
     box = burst.box
     return (
-        fit.signal_power > TIMED_SNR * burst.noise * fit.mode.bandwidth
+        not _is_under_noise(burst, fit)
         and not _is_piece(burst, fit)
         and not any(box.meets(each) and each.width > box.width / 2 for each in burst.neighbours)
     )
+
+
+def _is_under_noise(burst: Burst, fit: Fit) -> bool:
+    return fit.signal_power < TIMED_SNR * burst.noise * fit.mode.bandwidth
 
 
 def _is_piece(burst: Burst, fit: Fit) -> bool:
@@ -82,7 +86,8 @@ def _timed(burst: Burst, fit: Fit) -> Recognition:
     follower = Follower(fit, source, burst.air.start)
     follower.advance(source, min(burst.air.stop, burst.box.stop + FOLLOWED * period), False)
     box, ended = follower.sighting.box, follower.sighting.ended
-    if _is_piece(burst, fit) and not ended and box.start < burst.box.start - END_DOUBT * period:
+    was_lost = _is_piece(burst, fit) and box.start < burst.box.start - END_DOUBT * period
+    if not ended and (was_lost or _is_under_noise(burst, fit)):
         return replace(follower.sighting.recognition, sighting=follower.sighting)
     start = box.start if abs(box.start - burst.box.start) > END_DOUBT * period else None
     stop = box.stop if ended and abs(box.stop - burst.box.stop) > END_DOUBT * period else None
