@@ -8,10 +8,10 @@ from benchmarks.accuracy import lora_sigfox
 from benchmarks.accuracy.technology_cases import CASES
 from benchmarks.accuracy.technology_scenes import Score
 from gnuradio import rfclass
-from gnuradio.rfclass.signals import Air, random_scene
+from gnuradio.rfclass.signals import Air, Receiver, random_message, random_scene
 from gnuradio.rfclass.signals.lora import lora
 
-from support.technology import events_in
+from support.technology import assert_all_right, events_in
 
 STEADY_OPENINGS = ("ieee802154g", "ieee802154g", "ieee802154g", "sigfox")
 SCENES = {
@@ -58,3 +58,18 @@ def test_a_packet_that_energy_shows_only_in_pieces_is_one_event():
     make = partial(lora_sigfox.packet, 250e3, 11, 125e3)
     score = lora_sigfox.scored(lora_sigfox.alone(make, 250e3, -8, seed) for seed in range(20))
     assert max(len(score.missed), len(score.extra)) <= 1, score.faults(250e3)
+
+
+def test_the_clicks_of_a_strong_signal_do_not_take_its_place():
+    kinds, score = ("ofdm", "tone"), Score()
+    for number in range(8):
+        scene = random_scene((18, number), 1e6, 1.5, 4, kinds=kinds, snr_db=(45, 65))
+        score.add(events_in(scene), scene.boxes)
+    assert max(len(score.missed), len(score.extra)) <= 1, score.faults(1e6)
+
+
+def test_a_clipping_receiver_adds_no_sigfox():
+    rng = np.random.default_rng(19)
+    air = Air(rng, 250e3, 2.6)
+    air.add(random_message(rng, "sigfox", 250e3)[0], 50_000, 6.2e3, 40, drift=15)
+    assert_all_right(air.received(Receiver(full_scale=15, bits=8)))

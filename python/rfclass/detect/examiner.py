@@ -15,7 +15,7 @@ from .growth import STEADY_PAUSE, grow, pause_of
 from .isolation import burst_of
 from .recogniser import Recogniser, recognise
 from .sorter import LINE_BINS, is_plainly_spurious, made_up_of, stands_alone
-from .track import Track, births
+from .track import Track, births, overlapping
 from .tracker import Tracker
 
 LAST_LOOK_S, REGROWN_FRAMES = 2.2, 10 * BLOCK
@@ -23,6 +23,7 @@ LEAST_REST_S, REST_SHARE = 20e-6, 0.25  # of the frame before it; less is that f
 SETTLED_FRAMES = BLOCK
 LEAST_POWER = 0.1  # of what it had; with less, the protocol's channel has lost it
 CLEAR_LEVEL = 3.0
+STEADY = 0.9  # of its frames are on
 SKIRT_POWER = 0.01  # of a transmission's; a protocol hears nothing so faint in the same channel
 NEAR = 4  # frames or bins
 
@@ -85,7 +86,8 @@ class Examiner:
         seen = [each.looked_at > SETTLED_FRAMES for each in due]
         for track in due:
             track.looked_at, track.unjudged = -1 if track.ended else track.patch.frames, hurried
-            if track.ended and track.exact_stop is None and not track.frame_before:
+            untimed = track.ended and track.exact_stop is None and not track.frame_before
+            if untimed and not self._holds_another(track):
                 time_exactly(air, track)
         bursts = [burst_of(air, each, tracker.around(each, each.patch)) for each in due]
         tasks = (partial(self._recognise, *each) for each in zip(due, bursts, strict=True))
@@ -109,6 +111,15 @@ class Examiner:
         for track in due:
             if not (track.recognition or track.done or track.announced):
                 stands_alone(air, track, tracker.tracks)
+
+    def _holds_another(self, track: Track) -> bool:
+        """Then the envelope of its samples is that of the other, as it is for a click."""
+        return any(
+            each.power > track.power
+            and not each.cause
+            and each.on_frames > max(STEADY * each.patch.frames, NEAR * track.patch.frames)
+            for each in overlapping(self._tracker.tracks, track.patch)
+        )
 
     def _recognise(self, track: Track, burst: Burst) -> Recognition | None:
         air, protocols = self._air, self._protocols

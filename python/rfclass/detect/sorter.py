@@ -2,6 +2,7 @@
 
 import math
 
+from ..dsp.arrays import clipped_share
 from .air import Air
 from .burst import Box
 from .credibility import BRIEF_FRAMES, SPARK_BINS, is_dc_offset
@@ -13,6 +14,7 @@ from .track import Track, overlapping
 NEAR_FRAMES, NEAR_BINS, ALL_BINS = 8, 4, 1 << 30
 HARMONIC_POWER = 0.5  # of its cause's, at most
 TONE_POWER = 0.25  # two tones of one signal are no further apart
+CLIPPED = 0.02  # of the samples; it takes no more to make intermodulation
 MOST_CAUSES, LINE_BINS = 4, 12
 FAINT_LEVEL = 4.0  # below it, where a signal begins is uncertain
 TOGETHER_CYCLES, OWN_DATA_CYCLES = 1.5, 200  # seconds times the width
@@ -84,15 +86,21 @@ def _is_copy(air: Air, track: Track, other: Track) -> bool:
     box, others = track.box(air.grid), other.box(air.grid)
     if other.recognition.label == track.recognition.label and _coincide(box, others):
         return other.announced or other.power * others.duration >= track.power * box.duration
+    slack = max(3 / (other.recognition.symbol_rate or math.inf), NEAR_FRAMES / air.grid.frame_rate)
+    begins_with_it = abs(box.start - others.start) < slack
+    if begins_with_it and track.power < TONE_POWER * other.power and _clips(air, others):
+        return True  # mixed with a third signal, it is locked to no single one
     if track.sighting:
         return track.power < other.power and is_harmonic(air, track, other)
-    slack = max(3 / (other.recognition.symbol_rate or math.inf), NEAR_FRAMES / air.grid.frame_rate)
-    begins_with_it = abs(box.start - others.start) < slack or track.level < FAINT_LEVEL
     return (
-        begins_with_it
+        (begins_with_it or track.level < FAINT_LEVEL)
         and track.power < HARMONIC_POWER * other.power
         and is_harmonic(air, track, other)
     )
+
+
+def _clips(air: Air, box: Box) -> bool:
+    return clipped_share(air.samples.between(box.start, box.stop).samples) > CLIPPED
 
 
 def _begin_together(one: Box, other: Box) -> bool:
