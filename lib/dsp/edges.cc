@@ -40,8 +40,10 @@ void subtract(Spectrum& spectrum, const Neighbour& other, double factor) {
     const Band* band = other.band;
     const int first = (band ? std::max(band->low - 1, 0) : other.patch.low) - spectrum.low;
     const int count = band ? band->densities.size() : other.patch.bins();
+    std::vector<double> densities;
+    if (band) densities = other.spurious ? band->smooth() : band->densities;
     for (int k = std::max(first, 0); k < std::min(first + count, spectrum.size()); ++k) {
-        const double share = band ? band->densities[k - first] / band->power : 1.0 / count;
+        const double share = band ? densities[k - first] / band->power : 1.0 / count;
         spectrum.excess[k] = std::max(spectrum.excess[k] - factor * share * other.power, 0.0);
     }
 }

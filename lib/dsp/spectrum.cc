@@ -7,7 +7,8 @@
 namespace gr::rfclass {
 namespace {
 
-constexpr int kMostFrames = 768;
+constexpr int kMostFrames = 768, kSmoothBins = 65;
+constexpr double kRipple = 2;  // of a skirt, over its running median
 constexpr double kFade = 0.1;  // of its mean density; a bin with less has faded
 
 double total(const std::vector<double>& values, int first, int stop) {
@@ -26,6 +27,17 @@ void add_frames(const Air& air, const Patch& patch, const bool* on, int64_t step
 }
 
 }  // namespace
+
+std::vector<double> Band::smooth() const {
+    std::vector<double> clipped = densities, window(kSmoothBins);
+    const int size = densities.size(), half = kSmoothBins / 2;
+    for (int k = half; k + half < size; ++k) {  // not at its ends, where a skirt is steep
+        std::copy_n(densities.begin() + k - half, kSmoothBins, window.begin());
+        std::nth_element(window.begin(), window.begin() + half, window.end());
+        clipped[k] = std::min(clipped[k], kRipple * window[half]);
+    }
+    return clipped;
+}
 
 Spectrum::Spectrum(const Air& air, const Patch& patch, const bool* on, double gain)
     : low(patch.low), noise(patch.bins()), spurs(patch.bins()), heard(patch.bins()) {

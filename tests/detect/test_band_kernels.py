@@ -55,6 +55,7 @@ def test_bands_match_the_reference():
             assert not band or getattr(band, name) == pytest.approx(
                 getattr(plain, name), 1e-3, 1e-3
             )
+        assert not band or band.smooth == pytest.approx(plain_band.smooth(band.densities))
         found += bool(band)
     assert found > 100
 

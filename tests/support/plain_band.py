@@ -187,7 +187,8 @@ def _subtract(spectrum: Spectrum, other: Neighbour, factor: float) -> None:
     where, band = other.patch, other.band
     low, densities = where.low, np.full(where.bins, other.power / where.bins)
     if band:
-        low, densities = max(band.low - 1, 0), band.densities * (other.power / band.power)
+        densities = smooth(band.densities) if other.spurious else band.densities
+        low, densities = max(band.low - 1, 0), densities * (other.power / band.power)
     first = low - spectrum.low
     covered = spectrum.excess[max(first, 0) : max(first + len(densities), 0)]
     covered[:] = np.maximum(covered - factor * densities[max(-first, 0) :][: len(covered)], 0)
@@ -203,3 +204,10 @@ def _cut_off_neighbours(levels: np.ndarray, peak: int, walls: list[int]) -> None
     if below := [each for each in others if each < peak]:
         valley = max(below) + 1 + int(levels[max(below) + 1 : peak + 1].argmin())
         levels[: (valley if VALLEY * levels[valley] < top else max(below)) + 1] = 0
+
+
+def smooth(densities, length=65, ripple=2):
+    half, clipped = length // 2, densities.copy()
+    for k in range(half, len(densities) - half):
+        clipped[k] = min(clipped[k], ripple * np.median(densities[k - half : k + half + 1]))
+    return clipped

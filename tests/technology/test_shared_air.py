@@ -8,8 +8,10 @@ from benchmarks.accuracy import lora_sigfox
 from benchmarks.accuracy.technology_cases import CASES
 from benchmarks.accuracy.technology_scenes import Score
 from gnuradio import rfclass
-from gnuradio.rfclass.signals import Air, Receiver, random_message, random_scene
+from gnuradio.rfclass.signals import Air, Receiver, Waveform, random_message, random_scene
 from gnuradio.rfclass.signals.lora import lora
+from gnuradio.rfclass.signals.ook import ook
+from gnuradio.rfclass.signals.waveform import random_bits
 
 from support.technology import assert_all_right, events_in
 
@@ -73,3 +75,11 @@ def test_a_clipping_receiver_adds_no_sigfox():
     air = Air(rng, 250e3, 2.6)
     air.add(random_message(rng, "sigfox", 250e3)[0], 50_000, 6.2e3, 40, drift=15)
     assert_all_right(air.received(Receiver(full_scale=15, bits=8)))
+
+
+def test_a_remote_control_is_heard_on_the_skirt_of_unfiltered_psk():
+    rng = np.random.default_rng(20)
+    air, symbols = Air(rng, 1e6, 0.4), rng.choice([-1, 1], 1000).repeat(40).astype(np.complex64)
+    air.add(Waveform(symbols, 50e3), 200_000, -200e3, 34)
+    air.add(ook(1e6, random_bits(rng, 40), 4e3), 209_000, 185e3, 18)
+    assert_all_right(air.received())

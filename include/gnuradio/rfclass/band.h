@@ -21,6 +21,8 @@ struct Band {
     std::vector<double> densities;  // what each bin holds, from the one below `low`
 
     int bins() const { return high - low; }
+    // The densities without their narrow peaks: on a skirt, those may be other signals.
+    std::vector<double> smooth() const;
     int spare() const { return bins() / 2; }
     double level() const { return power / (noise * bins()); }
 };

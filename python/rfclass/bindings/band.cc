@@ -83,6 +83,11 @@ const Binding binding([](py::module_& module) {
         .def_readonly("faded", &Band::faded)
         .def_property_readonly("spare", &Band::spare)
         .def_property_readonly("level", &Band::level)
+        .def_property_readonly("smooth",
+                               [](const Band& band) {
+                                   return Array<double>(band.densities.size(),
+                                                        band.smooth().data());
+                               })
         .def_property_readonly("densities", [](const Band& band) {
             return Array<double>(band.densities.size(), band.densities.data());
         });

@@ -18,6 +18,7 @@ class Band(Protocol):
     noise: float  # in each bin
     level: float  # its mean density over the noise's
     densities: np.ndarray  # what each bin holds, from the one below `low`
+    smooth: np.ndarray  # the same without narrow peaks, which on a skirt may be other signals
     carrier: float  # the share of the power that lies in its strongest line
     spill: float  # the power in the spare bins, over its own
     faded: float  # the share of its bins that an echo or a spur leaves too weak to count

@@ -27,11 +27,11 @@ def _most(hits: np.ndarray, track: Track) -> np.ndarray:
     most = (track.power + track.noise * patch.bins) / widths
     if track.crest and track.gate and not track.recognition:
         band = track.gate.band
-        totals = np.maximum(band.densities, 0).cumsum()
+        swing = max(track.crest / max(float(band.densities.max()), track.noise), 1)
+        totals = np.maximum(band.smooth, 0).cumsum()
         bins = max(band.low, 1) + np.arange(len(totals))
         below, above = np.interp(hits[:, LOW : HIGH + 1], bins, totals, left=0).T
         usual = (above - below) / widths + band.power / patch.bins / 4
-        swing = max(track.crest / max(float(band.densities.max()), track.noise), 1)
         most = np.minimum(most, swing * usual + track.noise)
     if track.cause:  # clicks leave little in a long cell
         most[hits[:, STOP] - hits[:, START] > BLOCK // 8] *= min(
